@@ -1,6 +1,6 @@
 """Draw unlabelled sentences of a corpus into a numbered batch, to be labelled by LABELLING.md.
 
-    python -m training.sample CORPUS COUNT BATCH.jsonl --data DIR
+python -m training.sample CORPUS COUNT BATCH.jsonl --data DIR
 """
 
 import argparse

@@ -1,0 +1,79 @@
+"""Rewrite an example so that its labels still hold: other names, another letter case, a newswire's spelling."""
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from training.example import Example
+
+Edit = tuple[int, int, str]
+MONEY = re.compile(r"\$(\d[\d,.]*\d|\d)( million| billion)?(?![\w-])")
+PERCENT = re.compile(r"(?<=\d)(?: ?%| percent\b)")
+
+
+def rewrite(example: Example, edits: list[Edit]) -> Example:
+    """Apply replacements that do not overlap, and move every label with its words."""
+    text = example.text
+    for start, end, words in sorted(edits, reverse=True):
+        text = text[:start] + words + text[end:]
+
+    def moved(offset: int) -> int:
+        return offset + sum(len(words) - (end - start) for start, end, words in edits if end <= offset)
+
+    marks = [replace(mark, start=moved(mark.start), end=moved(mark.end)) for mark in example.marks]
+    links = [
+        replace(
+            link,
+            predicate=link.predicate and (moved(link.predicate[0]), moved(link.predicate[1])),
+            figures=[(role, moved(start), moved(end)) for role, start, end in link.figures],
+        )
+        for link in example.links
+    ]
+    return replace(example, text=text, marks=marks, links=links)
+
+
+class Augmenter:
+    """Draws its names from the examples that it is given."""
+
+    def __init__(self, examples: Iterable[Example], seed: int) -> None:
+        names = defaultdict(set)
+        for example in examples:
+            for mark in example.marks:
+                words = example.text[mark.start : mark.end]
+                if mark.type in ("organization", "person", "place") and words[0].isupper() and not words.isupper():
+                    names[mark.type].add(words)
+        self._names = {kind: sorted(found) for kind, found in names.items()}
+        self._random = random.Random(seed)
+
+    def _swap_names(self, example: Example) -> Example:
+        # Only parties to facts are swapped: a ministry that reports exports must not turn into a company.
+        parties = {index for link in example.links for index in (link.subject, link.object)}
+        chosen: dict[str, str] = {}
+        edits = []
+        for index, mark in enumerate(example.marks):
+            words = example.text[mark.start : mark.end]
+            if mark.type in self._names and words[0].isupper() and (index in parties or mark.type != "organization"):
+                name = chosen.setdefault(words, self._random.choice(self._names[mark.type]))
+                edits.append((mark.start, mark.end, name.upper() if example.text.isupper() else name))
+        return rewrite(example, edits)
+
+    def __call__(self, example: Example) -> Example:
+        if self._random.random() < 0.4:
+            example = self._swap_names(example)
+        if self._random.random() < 0.2:
+            edits = [
+                (*m.span(), f"{m[1]}{(m[2] or '').replace('million', 'mln')} dlrs")
+                for m in MONEY.finditer(example.text)
+            ]
+            example = rewrite(example, edits + [(*m.span(), " pct") for m in PERCENT.finditer(example.text)])
+        chance = self._random.random() * (1 if len(example.text) < 90 else 6)
+        text = example.text
+        if chance < 0.14:
+            text = text.upper()
+        elif chance < 0.2:
+            text = re.sub(r"(?<!\S)[a-z]", lambda match: match[0].upper(), text)
+        elif chance < 0.22:
+            text = text.lower()
+        return replace(example, text=text) if len(text) == len(example.text) else example
