@@ -1,0 +1,47 @@
+"""Run the int8 model over sentences."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from finloom.reader.decoder import Decoder, Parse
+from finloom.reader.tokens import Splitter
+
+TOKENS_A_CALL = 512  # more would spill out of the processor's cache
+
+
+class Model:
+    """One thread's model. Sentences are batched only with others of the same length, so that nothing is padded and
+    a sentence's result never depends on its neighbours."""
+
+    def __init__(self, folder: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # planned for one input shape, and ours keep changing
+        # The fused add-and-normalise kernel is several times slower than the two that it replaces.
+        settings = {"providers": ["CPUExecutionProvider"], "disabled_optimizers": ["SkipLayerNormFusion"]}
+        self._encoder, self._head = (
+            onnxruntime.InferenceSession(folder / name, options, **settings) for name in ("encoder.onnx", "pairs.onnx")
+        )
+        self._split = Splitter(Tokenizer.from_file(str(folder / "tokenizer.json")))
+
+    def parse(self, sentences: list[str]) -> list[Parse]:
+        parses = [Parse() for _ in sentences]
+        if not sentences:
+            return parses
+        tokens = self._split(sentences)
+        by_length = defaultdict(list)
+        for index, length in enumerate(np.diff(tokens.bounds).tolist()):
+            by_length[length].append(index)
+        for length, indexes in by_length.items():
+            size = max(1, TOKENS_A_CALL // length)
+            for group in (indexes[i : i + size] for i in range(0, len(indexes), size)):
+                at = tokens.bounds[group][:, None] + np.arange(length)
+                tags, states, looks = self._encoder.run(None, {"ids": tokens.ids[at], "shapes": tokens.shapes[at]})
+                batch = Decoder([parses[i] for i in group], tokens.starts[at], tokens.ends[at], tokens.opens_word[at])
+                if batch.find_nodes(tags, [sentences[i] for i in group]):
+                    batch.judge(self._head, states, looks)
+        return parses

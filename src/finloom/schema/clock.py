@@ -1,0 +1,81 @@
+"""The rules of time: what instant a user's date means, and when a market closes."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from finloom.schema.errors import UsageError
+
+if TYPE_CHECKING:
+    from exchange_calendars import ExchangeCalendar
+
+When = str | date | datetime
+DEFAULT_MARKET = "XNYS"
+SHARED_CALENDARS = {"XNSE": "XBOM"}
+
+
+def check_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise UsageError(f"Unknown time zone {name!r}. Use a name such as UTC or America/New_York.") from None
+
+
+def _calendar(code: str, first: date, last: date) -> "ExchangeCalendar":
+    import exchange_calendars
+
+    try:
+        return exchange_calendars.get_calendar(SHARED_CALENDARS.get(code, code), start=str(first), end=str(last))
+    except exchange_calendars.errors.InvalidCalendarName:
+        raise UsageError(f"Unknown market {code!r}. Use its ISO 10383 code, such as XNYS, XLON or XNSE.") from None
+
+
+def _any_calendar(code: str) -> "ExchangeCalendar":
+    """A short calendar, for what does not depend on the dates."""
+    return _calendar(code, date(2022, 6, 1), date(2022, 6, 30))
+
+
+@dataclass(frozen=True)
+class Market:
+    """An exchange, whose zone gives bare dates their meaning."""
+
+    code: str
+    zone: str
+
+    @classmethod
+    def named(cls, code: str) -> "Market":
+        return cls(code.upper(), str(_any_calendar(code.upper()).tz))
+
+    def instant(self, when: When, *, start_of_day: bool = False) -> datetime:
+        """A bare date is the end of that day, and a time with no zone is the market's."""
+        moment = _parse(when) if isinstance(when, str) else when
+        if not isinstance(moment, date) or moment != moment or not 1000 < moment.year < 9000:
+            raise UsageError(f"{when!r} is not a date. Write 2020-03-02 or 2020-03-02T15:30:00Z.")
+        if not isinstance(moment, datetime):
+            moment = datetime.combine(moment, time.min if start_of_day else time.max)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(self.zone))).astimezone(UTC)
+
+    def closes(self, days: list[date]) -> list[datetime]:
+        """Each day's closing instant. A day that the calendar does not know closes at the latest usual time."""
+        if not days:
+            return []
+        usual = _any_calendar(self.code)
+        earliest, latest = usual.bound_min(), usual.bound_max()
+        first = max(min(days) - timedelta(days=30), earliest.date() if earliest else date(1900, 1, 1))
+        last = min(max(days) + timedelta(days=30), latest.date() if latest else date(2200, 1, 1))
+        known = {}
+        if last - first > timedelta(days=20):
+            closes = _calendar(self.code, first, last).closes
+            known = dict(zip(closes.index.date, closes.dt.to_pydatetime(), strict=True))
+        at, shift = max(close for _, close in usual.close_times), timedelta(days=usual.close_offset)
+        return [known.get(day) or self.instant(datetime.combine(day + shift, at)) for day in days]
+
+
+def _parse(words: str) -> date | None:
+    for parser in (date.fromisoformat, datetime.fromisoformat):
+        try:
+            return parser(words.strip())
+        except ValueError:
+            continue
+    return None

@@ -1,0 +1,75 @@
+"""What sources yield: documents, tables of rows, and the rows that they could not read."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+KINDS = ("documents", "prices", "fundamentals", "companies")
+# Only these speak for a company, so that "we" is the ticker that they are filed under.
+ISSUER_GENRES = ("filing", "call", "release")
+
+
+class Stamp(NamedTuple):
+    """A time as its source wrote it, with or without a zone. With no time of day, `at` is that day's midnight."""
+
+    at: datetime
+    date_only: bool = False
+
+    def columns(self) -> tuple[datetime, bool, bool]:
+        """As the store keeps it: `stated_at`, `in_utc` and `date_only`."""
+        in_utc = self.at.tzinfo is not None
+        return self.at.astimezone(UTC).replace(tzinfo=None) if in_utc else self.at, in_utc, self.date_only
+
+
+@dataclass(slots=True)
+class Document:
+    """One sighting of a text. `zone` is the zone that its source is known to use."""
+
+    text: str
+    source: str
+    published: Stamp | None = None
+    zone: str | None = None
+    id: str | None = None
+    title: str | None = None
+    tickers: tuple[str, ...] = ()
+    url: str | None = None
+    author: str | None = None
+    label: str | None = None
+    genre: str | None = None
+
+    @property
+    def text_id(self) -> int:
+        return int.from_bytes(hashlib.blake2b(self.text.encode(), digest_size=8).digest(), signed=True)
+
+    @property
+    def issuer(self) -> str | None:
+        return self.tickers[0] if len(self.tickers) == 1 and self.genre in ISSUER_GENRES else None
+
+
+@dataclass(slots=True)
+class Table:
+    """Rows of any kind but documents, in the columns that the store keeps."""
+
+    kind: str
+    rows: "pa.Table"
+
+
+class Problem(NamedTuple):
+    """A row that could not be read or, with no `row`, a file. Rows are lines of the file wherever it has lines."""
+
+    file: str
+    row: int | None
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.file}{f', row {self.row}' if self.row else ''}: {self.cause}"
+
+
+def describe_problems(problems: list[Problem], shown: int = 10) -> str:
+    more = f" The first {shown} are below; --unread FILE lists them all." if len(problems) > shown else ""
+    count = "1 row or file" if len(problems) == 1 else f"{len(problems):,} rows or files"
+    return "\n".join([f"{count} could not be read.{more}", *map(str, problems[:shown])])
