@@ -1,0 +1,1 @@
+"""Bytes in, records out: one file a format, and one a kind of table."""

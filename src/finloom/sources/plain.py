@@ -1,0 +1,16 @@
+"""A text file, which is one document."""
+
+import os
+from collections.abc import Iterator
+
+from finloom.schema.errors import InputError
+from finloom.sources.files import File
+from finloom.sources.options import SourceOptions
+from finloom.sources.rows import LONGEST_TEXT, Row
+
+
+def read_rows(file: File, options: SourceOptions) -> Iterator[Row]:
+    text = file.text(options.encoding).read(LONGEST_TEXT + 1)
+    if "\0" in text:
+        raise InputError("it is not a text file.")
+    yield Row(None, {"id": os.path.splitext(file.name)[0], "text": text})

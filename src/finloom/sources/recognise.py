@@ -1,0 +1,77 @@
+"""Choose a file's format and kind, and read it."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from finloom.schema.errors import InputError
+from finloom.schema.inputs import Document, Problem, Table
+from finloom.sources import delimited, jsonlines, parquet, plain, reuters
+from finloom.sources.columns import NEEDS, SPELLINGS, find_columns, recognise
+from finloom.sources.companies import read_companies
+from finloom.sources.documents import read_documents
+from finloom.sources.files import File
+from finloom.sources.fundamentals import read_fundamentals
+from finloom.sources.options import SourceOptions
+from finloom.sources.prices import read_prices
+from finloom.sources.rows import Row
+from finloom.sources.sheet import Sheet
+
+Format = Callable[[File, SourceOptions], Iterator[Row | Problem]]
+FORMATS: dict[str, Format] = {
+    **dict.fromkeys([".csv", ".tsv", ".tab"], delimited.read_rows),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], jsonlines.read_rows),
+    **dict.fromkeys([".parquet", ".pq"], parquet.read_rows),
+    **dict.fromkeys([".sgm", ".sgml"], reuters.read_rows),
+    **dict.fromkeys([".txt", ".text", ".md"], plain.read_rows),
+}
+COLUMN_NAME = re.compile(r"\s*(\S+( \S+){0,2}(?<![.!?]))?\s*")
+TABLES = {"prices": read_prices, "companies": read_companies, "fundamentals": read_fundamentals}
+
+
+def _format(file: File, options: SourceOptions) -> Format:
+    known = FORMATS.get(file.suffix)
+    if known and file.suffix != ".txt":
+        return known
+    if known or not file.suffix or options.kind:
+        head = file.head(options.encoding)
+        if head.lstrip().startswith('{"'):
+            return jsonlines.read_rows
+        # Spreadsheets save tables as .txt. A first line of prose has long "column names".
+        found, first = delimited.find_header(head, options, title_rows=0), head.partition("\n")[0]
+        if found and found[1] in first and all(map(COLUMN_NAME.fullmatch, first.split(found[1]))):
+            return delimited.read_rows
+        if options.kind not in (None, "documents"):
+            return delimited.read_rows
+        if known or options.kind:
+            return plain.read_rows
+    raise InputError(f"its kind is unknown. Finloom reads {', '.join(FORMATS)}, or pass --kind.")
+
+
+def read_file(file: File, options: SourceOptions) -> Iterator[Document | Table | Problem]:
+    if not file.stream.peek(1):
+        raise InputError("the file is empty.")
+    rows = _format(file, options)(file, options)
+    first = next(rows, None)
+    if first is None:
+        raise InputError("it has no rows.")
+    while isinstance(first, Problem):
+        yield first
+        first = next(rows, None)
+    if first is None:
+        return
+    kind = recognise(tuple(first.cells), options.columns, options.kind)
+    if kind is None:
+        needs = "; ".join(f"{name} need {NEEDS[name]}" for name in ([options.kind] if options.kind else NEEDS))
+        columns = ", ".join(map(repr, list(first.cells)[:12]))
+        raise InputError(f"its kind is unknown from the columns {columns} ({needs}). Pass --kind and --column.")
+    found = find_columns(tuple(first.cells), kind, options.columns)
+    for ours, theirs in options.columns.items():
+        if first.number and ours in SPELLINGS[kind] and ours not in found:
+            raise InputError(f"it has no column {theirs!r}, which --column names as {ours}.")
+    if kind == "documents":
+        yield from read_documents(file, chain([first], rows), options)
+    else:
+        sheet = Sheet(file, kind, chain([first], rows), options)
+        yield Table(kind, TABLES[kind](sheet))
+        yield from sheet.problems
