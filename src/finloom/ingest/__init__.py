@@ -1,0 +1,1 @@
+"""Sources to reader to store, on every core."""

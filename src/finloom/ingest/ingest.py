@@ -1,0 +1,74 @@
+"""Read files into a store, a batch at a time, and say what happened."""
+
+import logging
+from dataclasses import dataclass
+from datetime import datetime
+
+from finloom.ingest.stream import Progress, read_batches
+from finloom.reader.reader import reader_version
+from finloom.schema.inputs import Problem, describe_problems
+from finloom.sources.files import Walk
+from finloom.sources.options import SourceOptions
+from finloom.store.database import Database
+from finloom.store.view import View
+from finloom.store.writer import Writer
+
+log = logging.getLogger("finloom")
+
+ADDED = ("texts", "sightings", "facts", "prices", "fundamentals", "companies")
+
+
+@dataclass(frozen=True)
+class IngestSummary:
+    """`added` counts new rows only. `linked_share` and `assumptions` are those of the whole store."""
+
+    documents_seen: int
+    added: dict[str, int]
+    not_english: int
+    passed_over: int
+    linked_share: float | None
+    assumptions: list[str]
+    problems: list[Problem]
+
+    def __str__(self) -> str:
+        new = ", ".join(f"{count:,} {kind}" for kind, count in self.added.items() if count)
+        lines = [f"Added {new or 'nothing new'}."]
+        if self.linked_share is not None:
+            lines.append(f"{self.linked_share:.0%} of the store's mentions of organizations are linked to a ticker.")
+        if self.not_english:
+            lines.append(f"{self.not_english:,} texts are not English; they are stored but not read.")
+        if self.passed_over:
+            lines.append(f"Passed over {self.passed_over:,} files that are not data, such as READMEs and licences.")
+        lines += self.assumptions
+        if self.problems:
+            lines.append(f"Could not read: {len(self.problems):,}.")
+        return "\n".join(lines)
+
+
+def ingest(
+    database: Database,
+    walk: Walk,
+    options: SourceOptions,
+    *,
+    zone: str | None,
+    known_at: datetime | None,
+    workers: int | None,
+    progress: Progress | None,
+) -> IngestSummary:
+    writer = Writer(database, reader=reader_version(), zone=zone, known_at=known_at)
+    problems: list[Problem] = []
+    documents = not_english = 0
+
+    def choose(text_ids: set[int], being_read: set[int]) -> set[int]:
+        return writer.unread(text_ids - being_read)
+
+    for batch in read_batches(walk, options, problems, choose=choose, workers=workers, progress=progress):
+        writer.commit(batch)
+        documents += len(batch.documents)
+        not_english += sum(not reading.is_english for _, reading in batch.readings.values())
+    if problems:
+        log.warning(describe_problems(problems))
+    view, added = View(database), {kind: writer.added[kind] for kind in ADDED}
+    return IngestSummary(
+        documents, added, not_english, walk.passed_over, view.linked_share(), view.assumptions(), problems
+    )
