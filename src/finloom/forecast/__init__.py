@@ -1,0 +1,1 @@
+"""Tasks, their models, and the one walk-forward evaluation that they share."""
