@@ -1,0 +1,60 @@
+"""Financial text in; a point-in-time knowledge graph, and forecasts without look-ahead, out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from finloom.schema.errors import FinloomError, InputError, NotEnoughData, StoreError, UsageError
+
+if TYPE_CHECKING:
+    from finloom.api.demo import build_demo
+    from finloom.api.reading import extract, read
+    from finloom.api.store import Store, open
+    from finloom.api.tasks import evaluate
+    from finloom.forecast.protocols import Cases, Model
+    from finloom.forecast.result import Result
+    from finloom.ingest.ingest import IngestSummary
+    from finloom.store.view import View
+
+__all__ = [
+    "Cases",
+    "FinloomError",
+    "IngestSummary",
+    "InputError",
+    "Model",
+    "NotEnoughData",
+    "Result",
+    "Store",
+    "StoreError",
+    "UsageError",
+    "View",
+    "build_demo",
+    "evaluate",
+    "extract",
+    "open",
+    "read",
+]
+
+# Imported on first use, so that `finloom --help` and the reading processes do not wait for DuckDB and pandas.
+_HOMES = {
+    "build_demo": "api.demo",
+    "extract": "api.reading",
+    "read": "api.reading",
+    "Store": "api.store",
+    "open": "api.store",
+    "evaluate": "api.tasks",
+    "Cases": "forecast.protocols",
+    "Model": "forecast.protocols",
+    "Result": "forecast.result",
+    "IngestSummary": "ingest.ingest",
+    "View": "store.view",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'finloom' has no attribute {name!r}")
+    return getattr(import_module(f"finloom.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

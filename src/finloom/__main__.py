@@ -1,0 +1,3 @@
+from finloom.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The public library, which ties the layers below together. Its names are exported from `finloom`."""

@@ -1,0 +1,75 @@
+"""Open a store, add files to it and forecast from it."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from finloom.schema.clock import When, check_zone
+from finloom.store.database import Database
+from finloom.store.view import View
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from finloom.ingest.ingest import IngestSummary
+
+AnyPath = str | os.PathLike[str]
+
+
+class Store(View):
+    """A view of all that is stored, to which files can be added. It holds no connection between calls."""
+
+    def as_of(self, when: When) -> View:
+        """What was known at `when`. A bare date is the end of that day in the store's market zone."""
+        return View(self.database).as_of(when)
+
+    def ingest(
+        self,
+        *paths: AnyPath,
+        kind: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        tz: str | None = None,
+        known_at: When | None = None,
+        date_format: str | None = None,
+        encoding: str | None = None,
+        workers: int | None = None,
+        progress: Callable[[float, int], None] | None = None,
+    ) -> "IngestSummary":
+        """Add files, folders and archives. Rows that cannot be read are logged and listed in the summary.
+
+        `columns` maps Finloom's name for a column to the file's. `tz` is the zone of times that have none, and
+        `known_at` the time of rows that have none. `progress` is called with the share done and the documents so far.
+        """
+        from finloom.ingest.ingest import ingest
+        from finloom.sources.files import Walk
+        from finloom.sources.options import SourceOptions
+
+        options = SourceOptions(kind, columns or {}, date_format, encoding)
+        zone = None if tz is None else check_zone(tz)
+        backdated = None if known_at is None else self.market.instant(known_at)
+        return ingest(
+            self.database, Walk(paths), options, zone=zone, known_at=backdated, workers=workers, progress=progress
+        )
+
+    def forecast(
+        self,
+        task: str,
+        *,
+        as_of: When | None = None,
+        model: object = "auto",
+        horizon: int = 5,
+        without: Sequence[str] = (),
+        progress: Callable[[str], None] | None = None,
+    ) -> "DataFrame":
+        """Scores at the last close at or before `as_of` (by default now), best first. See `finloom.evaluate`."""
+        from finloom.api.tasks import prepare
+        from finloom.forecast.evaluation import forecast
+
+        view = self.as_of(datetime.now(UTC) if as_of is None else as_of)
+        return forecast(view, *prepare(task, model, horizon, without), progress)
+
+
+def open(path: AnyPath = "market.finloom", *, market: str | None = None, create: bool = True) -> Store:
+    """Open a store, creating it if need be. `market` is an ISO 10383 code, XNYS unless given when it is created."""
+    return Store(Database(path, market=market, create=create))

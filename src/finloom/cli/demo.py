@@ -1,0 +1,33 @@
+"""`finloom demo`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import finloom
+from finloom.cli.options import Format
+from finloom.cli.output import print_frame, reading_bar
+from finloom.cli.queries import grouped
+
+COMPANY, NAME = "HLCY", "Halcyra"
+DATES = ("2022-03-31", "2022-12-31")
+
+
+def demo(folder: Annotated[Path, Argument(help="Where to build the store.")] = Path("finloom-demo")) -> None:
+    """Build a store from a small invented market, query it and forecast. It needs no network."""
+    print("Every company, story and price below is INVENTED. It shows how Finloom works, not how well.")
+    with reading_bar():
+        store = finloom.build_demo(folder)
+
+    def show(title: str, command: str) -> None:
+        print(f"\n{title}\n$ finloom {command} --store {shlex.quote(store.database.name)}\n")
+
+    show(f"The latest facts about {NAME}, with their sentences", f"facts {COMPANY}")
+    print_frame(grouped(store.facts(COMPANY)).head(5), Format.TABLE)
+    for day in DATES:
+        show(f"What was {NAME} buying, as known on {day}?", f"facts {COMPANY} --relation acquires --as-of {day}")
+        print_frame(grouped(store.as_of(day).facts(COMPANY, relation="acquires")), Format.TABLE)
+    show("The first five of a ranking for the next week (the prices are random: it has no skill)", "forecast ranking")
+    print_frame(store.forecast("ranking").head(5).round({"score": 4}), Format.TABLE)

@@ -1,0 +1,51 @@
+"""The `finloom` command. Exit status 0 is success, 1 bad input and 2 bad usage."""
+
+import io
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from finloom.cli import demo, forecasts, queries, reading
+from finloom.cli.output import note
+from finloom.schema.errors import FinloomError, UsageError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (
+    *(demo.demo, reading.ingest, reading.extract),
+    *(queries.facts, queries.documents, queries.info, queries.sql),
+    *(forecasts.evaluate, forecasts.forecast),
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"finloom {version('finloom')}")
+        raise typer.Exit
+
+
+@app.callback()
+def finloom(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Read financial text into a point-in-time knowledge graph, and forecast from it without look-ahead."""
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logging.getLogger("finloom").addHandler(_Notes())
+    try:
+        app(prog_name="finloom")
+    except (FinloomError, OSError) as error:
+        note(f"finloom: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

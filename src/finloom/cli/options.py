@@ -1,0 +1,53 @@
+"""Options that mean the same wherever they apply."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from finloom.schema.errors import UsageError
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    JSONL = "jsonl"
+    CSV = "csv"
+
+
+DEFAULT_STORE = Path("market.finloom")
+
+StorePath = Annotated[Path, Option("--store", help="The store's file.")]
+OutputFormat = Annotated[Format, Option("--format", help="How to print the result.")]
+AsOf = Annotated[
+    str | None, Option(metavar="T", help="Use only what was known then. A bare date is the end of that day.")
+]
+Since = Annotated[str | None, Option(metavar="T", help="Only what became known then or later.")]
+Entity = Annotated[str | None, Argument(help="A ticker or a name.")]
+Limit = Annotated[int, Option(min=1, help="The most rows in a table. Other formats print every row.")]
+
+Paths = Annotated[list[Path], Argument(help="Files, folders or archives.")]
+Kind = Annotated[str | None, Option(help="documents, prices, fundamentals or companies, if it is not recognised.")]
+Columns = Annotated[list[str] | None, Option("--column", metavar="OURS=THEIRS", help="Name a column, as in text=body.")]
+DateFormat = Annotated[str | None, Option(help="How dates are written, as in %d/%m/%Y.")]
+Encoding = Annotated[str | None, Option(help="The files' encoding, if it is not UTF-8, as in cp1252.")]
+Workers = Annotated[int | None, Option(min=1, help="Reading processes. Default: one a core.")]
+Unread = Annotated[Path | None, Option(metavar="OUT.csv", help="List every row that could not be read in this file.")]
+
+TaskName = Annotated[str, Argument(metavar="TASK", help="ranking")]
+ModelName = Annotated[str, Option("--model", help="auto, lightgbm, reversal, momentum or package.module:Name.")]
+Horizon = Annotated[int, Option(help="Trading days ahead: 1, 5 or 20.")]
+Without = Annotated[
+    list[str] | None, Option(metavar="GROUP", help="Leave out a group of features; graph leaves only prices.")
+]
+
+
+def column_names(pairs: list[str] | None) -> dict[str, str]:
+    if wrong := [pair for pair in pairs or [] if "=" not in pair]:
+        raise UsageError(f"--column takes OURS=THEIRS, as in text=body, not {wrong[0]!r}.")
+    return dict(pair.split("=", 1) for pair in pairs or [])
+
+
+def group_names(groups: list[str] | None) -> list[str]:
+    return [name.strip() for group in groups or [] for name in group.split(",")]

@@ -1,0 +1,156 @@
+"""Results to standard output, progress and notes to standard error. Users' text stays text in every format."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from finloom.cli.options import Format
+from finloom.schema.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Row = dict[str, Any]
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+PIPED_WIDTH = 160
+
+
+def note(message: str) -> None:
+    print(CONTROL.sub(" ", message), file=sys.stderr)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, date):
+        return value.isoformat().replace("+00:00", "Z") if value == value else None
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def rows_of(frame: "DataFrame") -> Iterator[Row]:
+    names = [str(name) for name in frame.columns]
+    columns = [frame.iloc[:, index].tolist() for index in range(len(names))]
+    return (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    return json.dumps(_plain(value), ensure_ascii=False, indent=indent)
+
+
+def write_csv(rows: Iterable[Row], columns: Sequence[str], file: TextIO) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, str):
+            return "'" + value if value.startswith(FORMULA_STARTS) else value
+        return as_json(value) if isinstance(value, list | dict) else _plain(value)
+
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([cell(row[column]) for column in columns] for row in rows)
+
+
+def csv_saver(path: Path | None) -> Callable[[Iterable[Row], Sequence[str]], None]:
+    """A function that saves rows to the path, if there is one. A bad path is refused now, before the work."""
+    if path and (path.is_dir() or not path.parent.is_dir() or path.suffix == ".finloom"):
+        raise InputError(f"{path}: a CSV file cannot be written there.")
+
+    def save(rows: Iterable[Row], columns: Sequence[str]) -> None:
+        if path:
+            with path.open("w", encoding="utf-8", newline="") as file:
+                write_csv(rows, columns, file)
+
+    return save
+
+
+def print_table(rows: Iterable[Row], columns: Sequence[str]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: Any) -> Text:
+        if isinstance(value, datetime) and value == value:
+            return Text(f"{value:%Y-%m-%d %H:%M}" + "Z" * bool(value.tzinfo))
+        plain = _plain(value)
+        words = (
+            ", ".join(map(str, plain))
+            if isinstance(plain, list)
+            else f"{plain:.10g}"
+            if isinstance(plain, float)
+            else plain
+        )
+        return Text("" if words is None else " ".join(CONTROL.sub(" ", str(words)).split()))
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    cells = [[cell(row[column]) for column in columns] for row in rows]
+    for index, column in enumerate(columns):
+        table.add_column(
+            Text(column), overflow="fold", no_wrap=all(len(row[index]) <= 17 for row in cells) and len(columns) < 9
+        )
+    for row in cells:
+        table.add_row(*row)
+    Console(width=None if sys.stdout.isatty() else PIPED_WIDTH).print(table)
+
+
+def print_rows(rows: Iterable[Row], columns: Sequence[str], form: Format) -> None:
+    if form is Format.TABLE:
+        print_table(rows, columns)
+    elif form is Format.CSV:
+        write_csv(rows, columns, sys.stdout)
+    elif form is Format.JSONL:
+        sys.stdout.writelines(as_json(row) + "\n" for row in rows)
+    else:
+        sys.stdout.write("[")
+        sys.stdout.writelines(("\n" if index == 0 else ",\n") + as_json(row) for index, row in enumerate(rows))
+        sys.stdout.write("\n]\n")
+
+
+def print_frame(frame: "DataFrame", form: Format, limit: int | None = None) -> None:
+    if form is Format.TABLE and limit and len(frame) > limit:
+        note(f"Showing {limit:,} of {len(frame):,} rows. Use --limit, or another --format for all.")
+        frame = frame.head(limit)
+    if form is not Format.TABLE or len(frame):
+        print_rows(rows_of(frame), [str(name) for name in frame.columns], form)
+
+
+@contextmanager
+def reading_bar() -> Iterator[Callable[[float, int], None]]:
+    """A progress bar on a terminal; in a log, a line for each tenth."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console, logged = Console(stderr=True), 0
+    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
+        task = bar.add_task("Reading", total=1.0)
+
+        def advance(share: float, documents: int) -> None:
+            nonlocal logged
+            bar.update(task, completed=share, description=f"Reading, {documents:,} documents")
+            if not console.is_terminal and logged < int(share * 10) < 10:
+                logged = int(share * 10)
+                note(f"Reading: {share:.0%}, {documents:,} documents")
+
+        yield advance
+
+
+@contextmanager
+def fitting_status() -> Iterator[Callable[[str], None]]:
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("Building features") as status:
+        yield lambda what: status.update(Text(f"Fitting {what}"))

@@ -1,0 +1,97 @@
+"""`finloom facts`, `documents`, `info` and `sql`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import finloom
+from finloom.cli import options
+from finloom.cli.options import DEFAULT_STORE, Format
+from finloom.cli.output import as_json, print_frame, print_rows
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SNIPPET = 200
+
+
+def _view(store: Path, as_of: str | None) -> "finloom.View":
+    opened = finloom.open(store, create=False)
+    return opened if as_of is None else opened.as_of(as_of)
+
+
+def grouped(facts: "DataFrame") -> "DataFrame":
+    """One row for each claim, the most recently stated first, with the sentence behind its latest status."""
+    claims = facts.groupby(
+        ["subject_id", "relation", "object_id", "period_from", "period_to"], dropna=False, sort=False
+    )
+    latest = facts.assign(
+        first_seen=claims["known_at"].transform("min"), sources=claims["text_id"].transform("nunique")
+    )
+    columns = ["first_seen", "subject", "relation", "object", "status", "sources", "evidence"]
+    return latest.loc[claims.tail(1).index, columns].iloc[::-1]
+
+
+def facts(
+    entity: options.Entity = None,
+    relation: Annotated[str | None, Option(help="Only this relation, such as acquires.")] = None,
+    status: Annotated[str | None, Option(help="Only actual, planned, forecast, rumoured or denied.")] = None,
+    since: options.Since = None,
+    as_of: options.AsOf = None,
+    store: options.StorePath = DEFAULT_STORE,
+    form: options.OutputFormat = Format.TABLE,
+    limit: options.Limit = 50,
+) -> None:
+    """Facts, each with its sentence, its source and when it became known. The table groups repeats."""
+    found = _view(store, as_of).facts(entity, relation=relation, status=status, since=since)
+    print_frame(grouped(found) if form is Format.TABLE else found, form, limit)
+
+
+def documents(
+    entity: options.Entity = None,
+    search: Annotated[str | None, Option(metavar="WORDS", help="Only texts that hold all these words.")] = None,
+    since: options.Since = None,
+    as_of: options.AsOf = None,
+    store: options.StorePath = DEFAULT_STORE,
+    form: options.OutputFormat = Format.TABLE,
+    limit: options.Limit = 50,
+) -> None:
+    """Documents that mention an entity or are tagged with its ticker. The table starts with the newest."""
+    found = _view(store, as_of).documents(entity, search=search, since=since)
+    if form is Format.TABLE:
+        found = found[["known_at", "source", "tickers"]].assign(text=found["text"].str.slice(0, SNIPPET)).iloc[::-1]
+    print_frame(found, form, limit)
+
+
+def info(
+    as_of: options.AsOf = None, store: options.StorePath = DEFAULT_STORE, form: options.OutputFormat = Format.TABLE
+) -> None:
+    """What the store holds, and the dates that had to be assumed."""
+    found = _view(store, as_of).info()
+    if form in (Format.JSON, Format.JSONL):
+        print(as_json(found, indent=1 if form is Format.JSON else None))
+        return
+    never = {"first": None, "last": None}
+    rows = [
+        {"kind": kind, "count": count, **found["known"].get(kind, never)} for kind, count in found["counts"].items()
+    ]
+    print_rows(rows, ["kind", "count", "first", "last"], form)
+    if form is Format.TABLE:
+        linked = (
+            [f"{found['linked_share']:.0%} of mentions of organizations are linked to a ticker."]
+            if found["linked_share"]
+            else []
+        )
+        print("", f"Market: {found['market']}.", *linked, *found["assumptions"], sep="\n")
+
+
+def sql(
+    query: Annotated[str, Argument(help="One SELECT, in DuckDB's dialect. SHOW TABLES lists the tables.")],
+    as_of: options.AsOf = None,
+    store: options.StorePath = DEFAULT_STORE,
+    form: options.OutputFormat = Format.TABLE,
+    limit: options.Limit = 200,
+) -> None:
+    """Query the view with read-only SQL."""
+    print_frame(_view(store, as_of).sql(query), form, limit)
