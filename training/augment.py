@@ -44,7 +44,11 @@ class Augmenter:
                 words = example.text[mark.start : mark.end]
                 if mark.type in ("organization", "person", "place") and words[0].isupper() and not words.isupper():
                     names[mark.type].add(words)
+        # Newswires spell out the ampersand, which makes one name look like two.
+        names["organization"] |= {name.replace(" & ", " and ") for name in names["organization"]}
+        joined = sorted(name for name in names["organization"] if " and " in name)
         self._names = {kind: sorted(found) for kind, found in names.items()}
+        self._names["organization"] += joined * 2
         self._random = random.Random(seed)
 
     def _swap_names(self, example: Example) -> Example:

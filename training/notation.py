@@ -13,6 +13,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
+from finloom.reader.labels import CONCEPTS
 from finloom.schema.ontology import STATUSES, ontology
 from training.example import Link, Mark, Span
 
@@ -33,7 +34,7 @@ def occurrences(text: str, words: str) -> list[Span]:
 
 
 def parse_mark(kind: str, start: int, end: int) -> Mark:
-    if kind in ontology().concepts or kind == "other":
+    if kind in CONCEPTS:
         return Mark(start, end, "concept", kind)
     if kind.rstrip("+-") not in TYPES:
         raise NotationError(f"unknown type {kind!r}")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from finloom.api.tasks import evaluate
     from finloom.forecast.protocols import Cases, Model
     from finloom.forecast.result import Result
+    from finloom.graph.categories import categorise
     from finloom.ingest.ingest import IngestSummary
     from finloom.store.view import View
 
@@ -28,6 +29,7 @@ __all__ = [
     "UsageError",
     "View",
     "build_demo",
+    "categorise",
     "evaluate",
     "extract",
     "open",
@@ -42,6 +44,7 @@ _HOMES = {
     "Store": "api.store",
     "open": "api.store",
     "evaluate": "api.tasks",
+    "categorise": "graph.categories",
     "Cases": "forecast.protocols",
     "Model": "forecast.protocols",
     "Result": "forecast.result",

@@ -89,3 +89,12 @@ def test_evaluate_and_forecast(run, demo_store, tmp_path):
     live_header, *live = run("forecast", *common, "--as-of", "2023-03-04", "--format", "csv").stdout.splitlines()
     assert header == live_header == "origin,ticker,score"
     assert sorted(live) == [line for line in tested if line.startswith("2023-03-03T21:00:00Z")] != []
+
+
+def test_corrections_and_rereading(run, write):
+    run("ingest", write("a.jsonl", [DEAL]))
+    run("link", "Quill Inc", "QLL")
+    [fact] = json.loads(run("facts", "QLL", "--format", "json").stdout)
+    run("reject", fact["fact_id"])
+    assert "Read 1 texts" in run("reread", "--ontology", write("mine.toml", '[concepts]\nmine = ["churn"]')).stdout
+    assert json.loads(run("facts", "--format", "json").stdout) == []

@@ -84,3 +84,9 @@ def test_an_impossible_evaluation_says_what_is_needed(planted, options, error, m
 def test_a_store_with_no_prices_says_so(store):
     with pytest.raises(finloom.NotEnoughData, match="no prices"):
         store.forecast("ranking")
+
+
+def test_the_verdict_never_credits_text_to_a_model_that_ignores_it(planted):
+    assert "reversal does not use them" in finloom.evaluate(planted, "ranking", model="reversal", **TEST).verdict
+    verdicts = {finloom.evaluate(planted, "ranking", model=model, **TEST).verdict for model in ("auto", "lightgbm")}
+    assert len(verdicts) == 1

@@ -42,3 +42,20 @@ def test_a_period_that_cannot_be_told_is_not_made_up():
 
 def test_may_is_also_a_verb():
     assert find_quantities("Sales may rise in time.")[1] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "year_end", "last"),
+    [
+        ("fiscal 2021", 9, "2021-09-30"),
+        ("2021", 9, "2021-12-31"),
+        ("the second quarter of 2021", 9, "2021-03-31"),
+        ("last quarter", 1, "2021-04-30"),
+        ("the first quarter", 1, "2021-04-30"),
+        ("fiscal 2021", 1, None),
+    ],
+)
+def test_fiscal_years(words, year_end, last):
+    [found] = find_quantities(f"Sales rose in {words}.")[1]
+    resolved = resolve_period(found.symbol, date(2021, 5, 12), "actual", year_end)
+    assert (resolved and str(resolved[1])) == last

@@ -6,7 +6,8 @@ import pytest
 import finloom
 from finloom.api.demo import SAMPLE
 from finloom.reader.labels import CONCEPTS, RELATIONS
-from finloom.reader.reader import SHIPPED, read_texts
+from finloom.reader.reader import read_texts
+from finloom.reader.version import SHIPPED
 from finloom.schema.ontology import ontology
 
 STORIES = [json.loads(line)["text"] for line in (SAMPLE / "news.jsonl").read_text(encoding="utf-8").splitlines()]
@@ -112,3 +113,8 @@ def test_the_shipped_model_matches_the_ontology_and_its_size_limit():
     card = json.loads((SHIPPED / "model.json").read_bytes())
     assert (card["relations"], card["concepts"]) == (list(RELATIONS), list(CONCEPTS))
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 40e6
+
+
+def test_a_text_can_say_that_two_names_are_one():
+    text = "Verlane Systems Inc, formerly known as Marlow Corp, met today. Marlow has acquired Quill Inc."
+    assert triples(text) == {("Verlane Systems Inc", "acquires", "Quill Inc", "actual")}

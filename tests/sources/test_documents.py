@@ -111,3 +111,8 @@ def test_all_of_reuters_21578_is_understood(load, data):
     found = load(data / "reuters-21578")
     assert (len(found.documents), found.problems) == (21_578, [])
     assert all(document.published.at.year == 1987 for document in found.documents)
+
+
+def test_a_bad_first_row_does_not_decide_the_kind(load, write):
+    found = load(write("a.jsonl", [{"id": 1}, {"id": 2, "text": "a"}]))
+    assert ([d.id for d in found.documents], [p.row for p in found.problems]) == (["2"], [1])

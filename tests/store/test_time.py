@@ -89,3 +89,15 @@ def test_no_table_shows_a_later_row(demo_store, table):
     cut = pd.Timestamp("2022-03-01T15:00Z")
     assert demo_store.as_of(cut).sql(f"FROM {table}")["known_at"].max() <= cut
     assert demo_store.sql(f"FROM {table}").shape[0] >= demo_store.as_of(cut).sql(f"FROM {table}").shape[0] > 0
+
+
+def test_quarters_follow_a_fiscal_year_that_a_list_gives_and_are_edges_too(store, write):
+    store.ingest(
+        write("a.jsonl", [{"text": "Marlow Corp's first quarter revenue rose 5%.", "published_at": "2021-01-27"}])
+    )
+    assert store.facts()["period_to"].isna().all()
+    store.ingest(write("list.csv", "ticker,name,fiscal_year_end\nMRLW,Marlow Corp,0926\n"))
+    assert list(zip(store.edges()["relation"], store.edges()["object_id"], strict=True)) == [
+        ("increases", "concept:revenue"),
+        ("increases:revenue", "period:2020-10-01/2020-12-31"),
+    ]

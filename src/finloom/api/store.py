@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from finloom.schema.clock import When, check_zone
+from finloom.store import corrections
 from finloom.store.database import Database
 from finloom.store.view import View
 
@@ -33,6 +34,8 @@ class Store(View):
         known_at: When | None = None,
         date_format: str | None = None,
         encoding: str | None = None,
+        ontology: AnyPath | None = None,
+        entity_model: str | None = None,
         workers: int | None = None,
         progress: Callable[[float, int], None] | None = None,
     ) -> "IngestSummary":
@@ -40,6 +43,7 @@ class Store(View):
 
         `columns` maps Finloom's name for a column to the file's. `tz` is the zone of times that have none, and
         `known_at` the time of rows that have none. `progress` is called with the share done and the documents so far.
+        `ontology` and `entity_model` are as in `reread`.
         """
         from finloom.ingest.ingest import ingest
         from finloom.sources.files import Walk
@@ -48,9 +52,40 @@ class Store(View):
         options = SourceOptions(kind, columns or {}, date_format, encoding)
         zone = None if tz is None else check_zone(tz)
         backdated = None if known_at is None else self.market.instant(known_at)
-        return ingest(
-            self.database, Walk(paths), options, zone=zone, known_at=backdated, workers=workers, progress=progress
-        )
+        walk = Walk(paths)
+        self._set_reader(ontology, entity_model)
+        return ingest(self.database, walk, options, zone=zone, known_at=backdated, workers=workers, progress=progress)
+
+    def _set_reader(self, ontology: AnyPath | None, entity_model: str | None) -> None:
+        from finloom.api.reading import reader_settings
+
+        corrections.set_reader_settings(self.database, reader_settings(self.reader_settings(), ontology, entity_model))
+
+    def reread(
+        self,
+        *,
+        ontology: AnyPath | None = None,
+        entity_model: str | None = None,
+        workers: int | None = None,
+        progress: Callable[[float, int], None] | None = None,
+    ) -> int:
+        """Read again the texts that another reader or ontology read, and return how many. Corrections stay.
+
+        `ontology` is a TOML file of additions, and `entity_model` a Hugging Face name or folder. The store keeps both
+        for later texts; "" clears one.
+        """
+        from finloom.ingest.reread import reread
+
+        self._set_reader(ontology, entity_model)
+        return reread(self.database, workers=workers, progress=progress)
+
+    def link(self, name: str, ticker: str | None, *, undo: bool = False) -> None:
+        """Say which ticker a name means at every date or, with None, that it means none."""
+        corrections.link(self.database, name, ticker, undo=undo)
+
+    def reject(self, fact_id: str, *, undo: bool = False) -> None:
+        """Keep a fact, by the `fact_id` that `facts` gives, out of every view."""
+        corrections.reject(self.database, fact_id, undo=undo)
 
     def forecast(
         self,

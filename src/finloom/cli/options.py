@@ -32,6 +32,8 @@ Kind = Annotated[str | None, Option(help="documents, prices, fundamentals or com
 Columns = Annotated[list[str] | None, Option("--column", metavar="OURS=THEIRS", help="Name a column, as in text=body.")]
 DateFormat = Annotated[str | None, Option(help="How dates are written, as in %d/%m/%Y.")]
 Encoding = Annotated[str | None, Option(help="The files' encoding, if it is not UTF-8, as in cp1252.")]
+OntologyFile = Annotated[str | None, Option(metavar="FILE.toml", help="Add concepts, products and relations.")]
+EntityModel = Annotated[str | None, Option(metavar="NAME", help="A Hugging Face model to find the names instead.")]
 Workers = Annotated[int | None, Option(min=1, help="Reading processes. Default: one a core.")]
 Unread = Annotated[Path | None, Option(metavar="OUT.csv", help="List every row that could not be read in this file.")]
 
@@ -43,10 +45,14 @@ Without = Annotated[
 ]
 
 
-def column_names(pairs: list[str] | None) -> dict[str, str]:
-    if wrong := [pair for pair in pairs or [] if "=" not in pair]:
-        raise UsageError(f"--column takes OURS=THEIRS, as in text=body, not {wrong[0]!r}.")
-    return dict(pair.split("=", 1) for pair in pairs or [])
+def pairs(option: str, form: str, given: list[str] | None) -> dict[str, str]:
+    if wrong := [pair for pair in given or [] if "=" not in pair]:
+        raise UsageError(f"{option} takes {form}, not {wrong[0]!r}.")
+    return dict(pair.split("=", 1) for pair in given or [])
+
+
+def column_names(given: list[str] | None) -> dict[str, str]:
+    return pairs("--column", "OURS=THEIRS, as in text=body", given)
 
 
 def group_names(groups: list[str] | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""`finloom facts`, `documents`, `info` and `sql`."""
+"""`finloom facts`, `documents`, `unmapped`, `categorise`, `info` and `sql`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 SNIPPET = 200
+TYPICAL = 8
 
 
 def _view(store: Path, as_of: str | None) -> "finloom.View":
@@ -29,7 +30,7 @@ def grouped(facts: "DataFrame") -> "DataFrame":
     latest = facts.assign(
         first_seen=claims["known_at"].transform("min"), sources=claims["text_id"].transform("nunique")
     )
-    columns = ["first_seen", "subject", "relation", "object", "status", "sources", "evidence"]
+    columns = ["first_seen", "subject", "relation", "object", "status", "sources", "evidence", "fact_id"]
     return latest.loc[claims.tail(1).index, columns].iloc[::-1]
 
 
@@ -62,6 +63,34 @@ def documents(
     if form is Format.TABLE:
         found = found[["known_at", "source", "tickers"]].assign(text=found["text"].str.slice(0, SNIPPET)).iloc[::-1]
     print_frame(found, form, limit)
+
+
+def unmapped(
+    as_of: options.AsOf = None,
+    store: options.StorePath = DEFAULT_STORE,
+    form: options.OutputFormat = Format.TABLE,
+    limit: options.Limit = 30,
+) -> None:
+    """The most frequent predicates that fit no relation: candidates for an ontology file."""
+    print_frame(_view(store, as_of).unmapped(), form, limit)
+
+
+def categorise(
+    clusters: Annotated[int, Option(min=2, help="How many groups to form.")] = 2,
+    objects: Annotated[
+        str, Option(help="Pair organizations with this type: organization, product, place or person.")
+    ] = "organization",
+    names: Annotated[
+        list[str] | None, Option("--name", metavar="N=NAME", help="Name a cluster, as in 0=rivals.")
+    ] = None,
+    as_of: options.AsOf = None,
+    store: options.StorePath = DEFAULT_STORE,
+    form: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Group the pairs of names that share a sentence, with no labels. The table shows each group's most typical."""
+    named = options.pairs("--name", "N=NAME, as in 0=rivals", names)
+    found = finloom.categorise(_view(store, as_of), clusters=clusters, objects=objects, names=named)
+    print_frame(found.groupby("cluster").head(TYPICAL) if form is Format.TABLE else found, form)
 
 
 def info(

@@ -1,4 +1,4 @@
-"""`finloom ingest` and `finloom extract`."""
+"""`finloom ingest`, `reread` and `extract`."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -26,6 +26,8 @@ def ingest(
     market: Annotated[str | None, Option(help="A new store's exchange. Default: XNYS.")] = None,
     date_format: options.DateFormat = None,
     encoding: options.Encoding = None,
+    ontology: options.OntologyFile = None,
+    entity_model: options.EntityModel = None,
     workers: options.Workers = None,
     unread: options.Unread = None,
     form: options.OutputFormat = Format.TABLE,
@@ -43,6 +45,8 @@ def ingest(
             known_at=known_at,
             date_format=date_format,
             encoding=encoding,
+            ontology=ontology,
+            entity_model=entity_model,
             workers=workers,
             progress=progress,
         )
@@ -54,6 +58,19 @@ def ingest(
     else:
         print(summary if form is Format.TABLE else as_json(row))
     raise Exit(1 if problems else 0)
+
+
+def reread(
+    store: options.StorePath = DEFAULT_STORE,
+    ontology: options.OntologyFile = None,
+    entity_model: options.EntityModel = None,
+    workers: options.Workers = None,
+) -> None:
+    """Read again the stored texts that another version of the reader, or another ontology, read."""
+    with reading_bar() as progress:
+        opened = finloom.open(store, create=False)
+        count = opened.reread(ontology=ontology, entity_model=entity_model, workers=workers, progress=progress)
+    print(f"Read {count:,} texts again.")
 
 
 def _fact_rows(document: dict[str, Any], form: Format) -> Iterator[Row]:
@@ -72,6 +89,8 @@ def extract(
     columns: options.Columns = None,
     date_format: options.DateFormat = None,
     encoding: options.Encoding = None,
+    ontology: options.OntologyFile = None,
+    entity_model: options.EntityModel = None,
     workers: options.Workers = None,
     unread: options.Unread = None,
     form: options.OutputFormat = Format.TABLE,
@@ -85,6 +104,8 @@ def extract(
             columns=column_names(columns),
             date_format=date_format,
             encoding=encoding,
+            ontology=ontology,
+            entity_model=entity_model,
             workers=workers,
             progress=progress,
             problems=problems,

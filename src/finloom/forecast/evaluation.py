@@ -1,7 +1,7 @@
 """Set a model beside its task's baselines on the same cases, and say whether the graph and the text added anything."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
@@ -24,34 +24,42 @@ EXCEPTIONS = (
 )
 
 
-def _compare(task: Task, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    tested = next(iter(metrics.values())).iloc[:, 0]
-    rows: list[dict[Hashable, object]] = []
-    for name, by_origin in metrics.items():
-        lead = (tested - by_origin.iloc[:, 0]).to_numpy()
-        low, high = block_interval(lead, max(LEAST_BLOCK, 2 * task.overlap))
-        rows.append(
-            {
-                "model": name,
-                **by_origin.mean().to_dict(),
-                **({"lead": lead.mean(), "low": low, "high": high} if rows else {}),
-            }
-        )
-    return pd.DataFrame(rows)
+def _lead(task: Task, one: pd.DataFrame, other: pd.DataFrame) -> dict[str, float]:
+    """How far one model is ahead of another on the first metric, with the interval."""
+    lead = (one.iloc[:, 0] - other.iloc[:, 0]).to_numpy()
+    low, high = block_interval(lead, max(LEAST_BLOCK, 2 * task.overlap))
+    return {"lead": float(lead.mean()), "low": low, "high": high}
 
 
-def _verdict(task: Task, table: pd.DataFrame, plain_name: str, coverage: dict[str, float]) -> str:
-    extra = {name: share for name, share in coverage.items() if name not in task.plain_inputs}
+def _table(task: Task, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    tested, *others = metrics
+    means = pd.DataFrame({name: by_origin.mean() for name, by_origin in metrics.items()}).T
+    leads = pd.DataFrame([_lead(task, metrics[tested], metrics[name]) for name in others], others)
+    return means.join(leads).reset_index(names="model")
+
+
+def _verdict(task: Task, learner: str, metrics: dict[str, pd.DataFrame], coverage: dict[str, float]) -> str:
+    extra = [share for name, share in coverage.items() if name not in task.plain_inputs]
+    untested = "The graph and the text were not tested:"
     if not extra:
-        return "The graph and the text were not tested: their features were left out."
-    if max(extra.values()) < LEAST_COVERAGE:
-        return f"The graph and the text were not tested: they cover under {LEAST_COVERAGE:.0%} of the test cases."
-    row = table[table["model"] == plain_name].iloc[0]
-    if np.isnan(row["low"]):
-        return "The graph and the text were not tested: an interval needs a longer test period."
-    change = f"{table.columns[1]} {row['lead']:+.4f}, 95% interval {row['low']:+.4f} to {row['high']:+.4f}"
-    effect = "improved the forecast" if row["low"] > 0 else "made the forecast worse" if row["high"] < 0 else None
+        return f"{untested} their features were left out."
+    if max(extra) < LEAST_COVERAGE:
+        return f"{untested} they cover under {LEAST_COVERAGE:.0%} of the test cases."
+    seeing, blind = metrics[learner], metrics[_plain_name(task, learner)]
+    if seeing.equals(blind):
+        return f"{untested} {learner} does not use them. Try --model {next(iter(task.models))}."
+    lead, low, high = _lead(task, seeing, blind).values()
+    if np.isnan(low):
+        return f"{untested} an interval needs a longer test period."
+    change = (
+        f"{learner} with them against without: {seeing.columns[0]} {lead:+.4f}, 95% interval {low:+.4f} to {high:+.4f}"
+    )
+    effect = "improved the forecast" if low > 0 else "made the forecast worse" if high < 0 else None
     return f"The graph and the text {effect or 'added nothing that chance would not explain'} ({change})."
+
+
+def _plain_name(task: Task, model: str) -> str:
+    return f"{model} on {', '.join(task.plain_inputs)}"
 
 
 def _test_rows(dataset: Dataset, start: datetime, end: datetime) -> np.ndarray:
@@ -78,23 +86,23 @@ def evaluate(
     keys, outcome = dataset.cases.keys[rows], dataset.outcome[rows]
     walk = WalkForward(task, dataset, on_fit)
     name = next(iter(models)) if len(models) == 1 else "auto"
-    plain = task.plain_inputs
-    plain_name = f"{name} on {', '.join(plain)}"
 
     tested, chosen = walk.scores(models, inputs, rows)
     scores = {name: tested}
-    if inputs != plain:
-        scores[plain_name] = walk.scores(models, plain, rows)[0]
+    # What the text adds is judged on one model, with and without it. `auto` would mix in its luck at choosing.
+    learner, make = next(iter(models.items()))
+    rivals = {baseline: task.models[baseline] for baseline in task.baselines if baseline != name}
+    if inputs != task.plain_inputs:
+        scores[learner] = walk.scores({learner: make}, inputs, rows)[0]
+        rivals = {learner: make} | rivals
+    for rival, maker in rivals.items():
+        scores[_plain_name(task, rival)] = walk.scores({rival: maker}, task.plain_inputs, rows)[0]
     if view.has_backdated():
         strict = WalkForward(task, task.dataset(replace(view, with_backdated=False), inputs), on_fit)
         scores[f"{name} without backdated rows"] = strict.scores(models, inputs, rows)[0]
-    for baseline in task.baselines:
-        if baseline != name:
-            scores[f"{baseline} on {', '.join(plain)}"] = walk.scores({baseline: task.models[baseline]}, plain, rows)[0]
 
     known = ~np.isnan(outcome)
     metrics = {label: task.metrics(keys[known], outcome[known], values[known]) for label, values in scores.items()}
-    table = _compare(task, metrics)
     coverage = {group: float(dataset.covered[group][rows].mean()) for group in inputs}
     notes = [
         f"Could not see {group}: {task.remedies[group]}" for group, share in coverage.items() if share < LEAST_COVERAGE
@@ -107,10 +115,10 @@ def evaluate(
         task.name,
         name,
         keys.assign(score=tested).reset_index(drop=True),
-        table,
+        _table(task, metrics),
         metrics[name],
         coverage,
-        _verdict(task, table, plain_name, coverage),
+        _verdict(task, learner, metrics, coverage),
         [*notes, *view.assumptions(), EXCEPTIONS],
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from finloom.ingest.pool import ReaderPool
 from finloom.ingest.stream import Progress, read_batches
 from finloom.schema.inputs import Document, Problem
 from finloom.schema.periods import resolve_period
@@ -61,10 +62,10 @@ def describe(document: Document, reading: Reading) -> dict[str, Any]:
 
 
 def extract(
-    walk: Walk, options: SourceOptions, problems: list[Problem], *, workers: int | None, progress: Progress | None
+    walk: Walk, options: SourceOptions, problems: list[Problem], *, pool: ReaderPool, progress: Progress | None
 ) -> Iterator[dict[str, Any]]:
     """One object a document, in the order of the files. What cannot be read is appended to `problems`."""
-    for batch in read_batches(walk, options, problems, choose=lambda ids, _: ids, workers=workers, progress=progress):
+    for batch in read_batches(walk, options, problems, choose=lambda ids, _: ids, pool=pool, progress=progress):
         if batch.tables and not batch.documents:
             problems.append(Problem("the input", None, f"it holds {batch.tables[0].kind}, not text to read."))
         for document in batch.documents:

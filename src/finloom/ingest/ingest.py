@@ -4,8 +4,9 @@ import logging
 from dataclasses import dataclass
 from datetime import datetime
 
+from finloom.ingest.pool import ReaderPool
 from finloom.ingest.stream import Progress, read_batches
-from finloom.reader.reader import reader_version
+from finloom.reader.version import reader_version
 from finloom.schema.inputs import Problem, describe_problems
 from finloom.sources.files import Walk
 from finloom.sources.options import SourceOptions
@@ -26,6 +27,7 @@ class IngestSummary:
     added: dict[str, int]
     not_english: int
     passed_over: int
+    stale_texts: int
     linked_share: float | None
     assumptions: list[str]
     problems: list[Problem]
@@ -39,6 +41,8 @@ class IngestSummary:
             lines.append(f"{self.not_english:,} texts are not English; they are stored but not read.")
         if self.passed_over:
             lines.append(f"Passed over {self.passed_over:,} files that are not data, such as READMEs and licences.")
+        if self.stale_texts:
+            lines.append(f"{self.stale_texts:,} texts were read by another reader or ontology; run `finloom reread`.")
         lines += self.assumptions
         if self.problems:
             lines.append(f"Could not read: {len(self.problems):,}.")
@@ -55,20 +59,31 @@ def ingest(
     workers: int | None,
     progress: Progress | None,
 ) -> IngestSummary:
-    writer = Writer(database, reader=reader_version(), zone=zone, known_at=known_at)
+    view = View(database)
+    settings = view.reader_settings()
+    writer = Writer(database, reader=reader_version(settings), zone=zone, known_at=known_at)
     problems: list[Problem] = []
     documents = not_english = 0
 
     def choose(text_ids: set[int], being_read: set[int]) -> set[int]:
         return writer.unread(text_ids - being_read)
 
-    for batch in read_batches(walk, options, problems, choose=choose, workers=workers, progress=progress):
+    for batch in read_batches(
+        walk, options, problems, choose=choose, pool=ReaderPool(settings, workers), progress=progress
+    ):
         writer.commit(batch)
         documents += len(batch.documents)
         not_english += sum(not reading.is_english for _, reading in batch.readings.values())
     if problems:
         log.warning(describe_problems(problems))
-    view, added = View(database), {kind: writer.added[kind] for kind in ADDED}
+    added = {kind: writer.added[kind] for kind in ADDED}
     return IngestSummary(
-        documents, added, not_english, walk.passed_over, view.linked_share(), view.assumptions(), problems
+        documents,
+        added,
+        not_english,
+        walk.passed_over,
+        len(writer.stale()),
+        view.linked_share(),
+        view.assumptions(),
+        problems,
     )

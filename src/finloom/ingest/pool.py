@@ -1,6 +1,8 @@
 """Spread reading over processes."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import chain
 from types import TracebackType
 from typing import Self
 
@@ -8,7 +10,9 @@ import loky
 
 from finloom.reader.reader import read_texts
 from finloom.schema.errors import FinloomError, UsageError
-from finloom.schema.records import Reading
+from finloom.schema.records import ReaderSettings, Reading
+
+Readings = dict[int, tuple[str, Reading]]
 
 TASK = 125_000  # characters; a second or two of work, against half a second to start a process
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
@@ -20,9 +24,10 @@ class ReaderPool:
     loky's are used because, unlike the standard library's, they do not run the user's script again.
     """
 
-    def __init__(self, workers: int | None) -> None:
+    def __init__(self, settings: ReaderSettings, workers: int | None) -> None:
         if workers is not None and workers < 1:
             raise UsageError(f"workers must be 1 or more, not {workers}.")
+        self._read = partial(read_texts, settings=settings)
         self.workers: int = workers or loky.cpu_count()
         self._executor: loky.ProcessPoolExecutor | None = None
 
@@ -39,18 +44,19 @@ class ReaderPool:
                 "A reading process was killed, perhaps for memory. Run again with fewer --workers."
             ) from None
 
-    def submit(self, texts: list[str]) -> Callable[[], list[Reading]]:
-        """Start on the texts, and return a function that waits for their readings."""
+    def submit(self, texts: dict[int, str]) -> Callable[[], Readings]:
+        """Start on the texts, given by id, and return a function that waits for their readings."""
         tasks: list[list[str]] = []
         size = TASK
-        for text in texts:
+        for text in texts.values():
             if size >= TASK:
                 tasks.append([])
                 size = 0
             tasks[-1].append(text)
             size += len(text)
         if self.workers == 1 or (len(tasks) < 2 and not self._executor):
-            return lambda: [reading for task in tasks for reading in read_texts(task)]
-        self._executor = self._executor or loky.ProcessPoolExecutor(self.workers, env=ONE_THREAD)
-        futures = [self._executor.submit(read_texts, task) for task in tasks]
-        return lambda: [reading for future in futures for reading in future.result()]
+            results = map(self._read, tasks)
+        else:
+            self._executor = self._executor or loky.ProcessPoolExecutor(self.workers, env=ONE_THREAD)
+            results = self._executor.map(self._read, tasks)
+        return lambda: dict(zip(texts, zip(texts.values(), chain.from_iterable(results), strict=True), strict=True))

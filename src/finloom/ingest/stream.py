@@ -4,9 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from finloom.ingest.pool import TASK, ReaderPool
+from finloom.ingest.pool import TASK, ReaderPool, Readings
 from finloom.schema.inputs import Document, Problem
-from finloom.schema.records import Reading
 from finloom.sources.files import Walk
 from finloom.sources.options import SourceOptions
 from finloom.sources.recognise import read_file
@@ -42,28 +41,28 @@ def read_batches(
     problems: list[Problem],
     *,
     choose: Callable[[set[int], set[int]], set[int]],
-    workers: int | None,
+    pool: ReaderPool,
     progress: Progress | None,
 ) -> Iterator[Batch]:
     """`choose` is given a batch's text ids and those being read for the batch before, and returns the ones to read."""
-    pending: deque[tuple[Batch, dict[int, str], Callable[[], list[Reading]], float]] = deque()
+    pending: deque[tuple[Batch, dict[int, str], Callable[[], Readings], float]] = deque()
     documents = 0
 
     def finish() -> Iterator[Batch]:
         nonlocal documents
-        batch, texts, wait, share = pending.popleft()
-        batch.readings = dict(zip(texts, zip(texts.values(), wait(), strict=True), strict=True))
+        batch, _, wait, share = pending.popleft()
+        batch.readings = wait()
         yield batch
         documents += len(batch.documents)
         if progress:
             progress(share, documents)
 
-    with ReaderPool(workers) as pool:
+    with pool:
         for batch in _batches(walk, options, TASK * TASKS_A_WORKER * pool.workers, problems):
             texts = {document.text_id: document.text for document in batch.documents}
             chosen = choose(set(texts), set(pending[0][1] if pending else ())) if texts else set()
             texts = {text_id: text for text_id, text in texts.items() if text_id in chosen}
-            pending.append((batch, texts, pool.submit(list(texts.values())), walk.share_read))
+            pending.append((batch, texts, pool.submit(texts), walk.share_read))
             if len(pending) > 1:
                 yield from finish()
         if pending:

@@ -4,13 +4,19 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from finloom.reader.lexicon import LEXICON
-from finloom.reader.sentences import TICKER_MARK
-from finloom.schema.names import legal_forms, name_key, ticker_key
+from finloom.reader.lexicon import LEXICON, any_of
+from finloom.reader.sentences import TICKER_MARK, blank_out
+from finloom.schema.names import is_generic, legal_forms, name_key, ticker_key
 from finloom.schema.records import Alias, Mention
 
 CASHTAG = re.compile(r"\$[A-Za-z]{1,6}(?:[.\-/][A-Za-z]{1,2})?")
 BARE_TICKER = re.compile(r"[A-Z]{2,5}(?:[.\-/][A-Z])?")
+SAME_NAME = re.compile(
+    rf"[\s.,(]*(?:(?:which|that|said it|is|was|has|will|has been)\s+)*"
+    rf"{any_of(LEXICON['same_name'])}(?:\s+the)?[\s\"“]+",
+    re.IGNORECASE,
+)
+PLACE_IN_NAME = re.compile(r" of (\w+)")  # "Bank of Japan" is not "Japan"
 GAP = re.compile(r"(?:['’]s?)?[\s.,]{0,8}")
 # Reuters codes end in an exchange, and write a share class in lower case: BRKa.N
 US_CODE = re.compile(r"([A-Z0-9]+?)([ab]?)(?:\.(?:N|O|OQ|A|K|P|PK))?")
@@ -24,12 +30,18 @@ class _Entity:
     key: str
     mentions: list[Mention] = field(default_factory=list)
     ticker: str | None = None
+    merged_into: "_Entity | None" = None
+
+    @property
+    def root(self) -> "_Entity":
+        return self.merged_into.root if self.merged_into else self
 
 
 def _initials(name: str) -> set[str]:
-    words = re.findall(r"\w+", name.casefold())
+    words = re.findall(r"(?<!['’])\b\w+", name.casefold())
     major = [word for word in words if word not in MINOR_WORDS]
-    ways = (words, major, [word for word in major if word not in legal_forms()])
+    bare = len([word for word in major if word not in legal_forms()])
+    ways = [words, *(major[:count] for count in range(bare, len(major) + 1))]
     return {"".join(word[0] for word in way) for way in ways if len(way) > 1}
 
 
@@ -37,11 +49,14 @@ def _mark_after(text: str, mention: Mention) -> Alias | None:
     gap = GAP.match(text, mention.end or 0)
     if not (gap and mention.name and (mark := TICKER_MARK.match(text, gap.end()))) or mark[0][1:-1] in NOT_ALIASES:
         return None
-    if mark["bare"] in ACRONYMS:
-        return None
+    if mark["bare"] in ACRONYMS or is_generic(name_key(mention.name)) or text.endswith("& ", 0, mention.start):
+        return None  # not a ticker, or only the end of a name
     if mark["bare"]:
-        is_acronym = mark["bare"].replace("&", "").casefold() in _initials(mention.name) or mark[0][1] in '"“'
-        return Alias(mention.name, ticker_key(mark["bare"]), certain=not is_acronym)
+        letters = mark["bare"].replace("&", "").casefold()
+        is_acronym = letters in _initials(mention.name) or mark[0][1] in '"“'
+        # Letters that no word of the name starts like may belong to a longer phrase.
+        fits = any(word[0] == letters[0] for word in name_key(mention.name).split())
+        return Alias(mention.name, ticker_key(mark["bare"]), certain=fits and not is_acronym)
     code = US_CODE.fullmatch(mark["code"] or "")
     symbol = ".".join(filter(None, code.groups())) if code else mark["code"] or mark["listed"]
     return Alias(mention.name, ticker_key(symbol), certain=True)
@@ -54,18 +69,34 @@ def _may_be_ticker(name: str, text: str, end: int) -> bool:
     )
 
 
-def _fuller_forms(entities: list[_Entity]) -> dict[tuple[str, str], list[_Entity]]:
-    """Each way to shorten a name: an organization's first words or initials, a person's last name."""
-    forms = defaultdict(list)
-    for entity in entities:
-        words = entity.key.split()
-        if entity.type == "person" and len(words) > 1:
-            forms["person", words[-1]].append(entity)
-        elif entity.type == "organization":
-            short = {" ".join(words[:count]) for count in range(1, len(words))}
-            for form in short | {letters for letters in _initials(str(entity.mentions[0].name)) if len(letters) > 2}:
-                forms["organization", form].append(entity)
-    return forms
+def _squeezed(key: str) -> str:
+    """One form for "Du Pont" and "DuPont", and for "S and P" and "S/P"."""
+    return key.replace(" and ", "").replace(" ", "")
+
+
+def _short_forms(entity: _Entity) -> set[str]:
+    """A person's last name; an organization's first words, any one telling word, its initials or its nickname."""
+    words = entity.key.split()
+    if entity.type != "organization":
+        return {words[-1]} if entity.type == "person" and len(words) > 1 else set()
+    starts = {" ".join(words[:count]) for count in range(1, len(words))}
+    if words[0] == "us":  # "U.S. Navy" is "the Navy"
+        starts.add(" ".join(words[1:]))
+    telling = {word for word in words[1:] if len(word) > 3 and word not in PLACE_IN_NAME.findall(entity.key)}
+    nicknames = {short for short, start in LEXICON["nicknames"].items() if start in entity.key}
+    forms = {form for form in starts | telling if not is_generic(form)} | nicknames
+    return {_squeezed(form) for form in (*forms, entity.key)} | _initials(str(entity.mentions[0].name))
+
+
+def _abridges(headline: _Entity, other: _Entity) -> bool:
+    """A headline may drop or cut short any word of a name but the first."""
+    first, *rest = headline.key.split()
+    pattern = re.escape(first) + "".join(rf" (?:.* )?{re.escape(word[:3])}\w*" for word in rest[:4])
+    return (
+        other.type == "organization"
+        and len(other.key) > len(headline.key)
+        and bool(rest and re.match(pattern, other.key))
+    )
 
 
 def _stands_alone(entity: _Entity, fuller: _Entity) -> bool:
@@ -76,11 +107,32 @@ def _stands_alone(entity: _Entity, fuller: _Entity) -> bool:
     return any(word in legal_forms() and word not in entity.key.split() for word in last_words)
 
 
+def _merge(entities: list[_Entity], marks: dict[str, _Entity]) -> None:
+    """Move each entity's mentions to the one that its text says it is or, failing that, the only one it shortens."""
+    forms = defaultdict(list)
+    for entity in entities:
+        for form in _short_forms(entity):
+            forms[entity.type, form].append(entity)
+    for entity in sorted(entities, key=lambda entity: -len(entity.key)):
+        longer = (other for other in forms[entity.type, _squeezed(entity.key)] if len(other.key) > len(entity.key))
+        fuller = {id(other.root): other.root for other in longer}
+        if not fuller and entity.ticker and str(entity.mentions[0].name).isupper():
+            fuller = {id(other.root): other.root for other in entities if _abridges(entity, other)}
+        same = marks[entity.key].root if entity.type == "organization" and entity.key in marks else entity
+        if same is entity and len(fuller) == 1 and not _stands_alone(entity, *fuller.values()):
+            [same] = fuller.values()
+        if same is not entity:
+            same.mentions += entity.mentions
+            same.ticker = same.ticker or entity.ticker
+            entity.mentions, entity.merged_into = [], same
+
+
 def merge_names(text: str, mentions: list[Mention]) -> list[Alias]:
     """Give each mention the fullest name, and the ticker, that its text has for it; return the text's ticker claims."""
     entities: dict[tuple[str, str], _Entity] = {}
     marks: dict[str, _Entity] = {}
     aliases = []
+    previous: tuple[Mention, _Entity] | None = None
     for mention in mentions:
         name = str(mention.name)
         if CASHTAG.fullmatch(name):
@@ -91,21 +143,18 @@ def merge_names(text: str, mentions: list[Mention]) -> list[Alias]:
         )
         entity.mentions.append(mention)
         entity.ticker = entity.ticker or mention.ticker
+        if mention.type == "organization":
+            if previous and SAME_NAME.fullmatch(blank_out(text[previous[0].end : mention.start][:80])):
+                marks[key] = previous[1]
+            previous = mention, entity
         if mention.type == "organization" and (alias := _mark_after(text, mention)):
             aliases.append(alias)
-            marks[name_key(alias.ticker)] = entity
+            marks[name_key(alias.ticker.partition(".")[0])] = entity
             entity.ticker = entity.ticker or (alias.ticker if alias.certain else None)
         elif mention.type == "organization" and not mention.ticker and _may_be_ticker(name, text, mention.end or 0):
             aliases.append(Alias(name, ticker_key(name), certain=False))
-    forms = _fuller_forms(list(entities.values())) if len(entities) > 1 else {}
-    for entity in sorted(entities.values(), key=lambda entity: len(entity.key)):
-        fuller = [other for other in forms.get((entity.type, entity.key), []) if other.mentions and other is not entity]
-        if entity.type == "organization" and marks.get(entity.key, entity) is not entity:
-            fuller = [marks[entity.key]] if marks[entity.key].mentions else []
-        if len(fuller) == 1 and not _stands_alone(entity, fuller[0]):
-            fuller[0].mentions += entity.mentions
-            fuller[0].ticker = fuller[0].ticker or entity.ticker
-            entity.mentions = []
+    if len(entities) > 1:
+        _merge(list(entities.values()), marks)
     for entity in entities.values():
         # A headline's capitals lose to the story's own spelling.
         names = [str(m.name) for m in entity.mentions]

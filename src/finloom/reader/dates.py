@@ -46,7 +46,7 @@ def _symbol(match: re.Match[str]) -> str:
     if match["shift"]:
         return f"{LENGTHS[match['unit']]}:@{SHIFTS[match['shift']]}"
     if match["year"]:
-        return f"12:{_year(match['year'])}-12"
+        return f"12:{_year(match['year'])}-{'' if match[0] == match['year'] else 'F'}12"
     if match["month"]:
         year, month, day = _year(match["month_year"]), MONTHS[match["month"]], match["day"] or match["day_first"]
         if match["length"]:
@@ -58,7 +58,7 @@ def _symbol(match: re.Match[str]) -> str:
     year = _year(match["part_year"] or match["year_first"])
     if match["part_shift"]:
         year = list(RELATIVE_YEARS)[SHIFTS[match["part_shift"]] + 1]
-    return f"{length}:{year}-{length * number:02}"
+    return f"{length}:{year}-F{length * number:02}"
 
 
 def find_dates(sentence: str, lowered: str) -> list[DateWords]:

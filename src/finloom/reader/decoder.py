@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from finloom.reader.dates import DateWords
 from finloom.reader.labels import ALLOWED, CONCEPTS, JUDGED, KIND, KINDS, RELATIONS, ROLES, SYMMETRIC
+from finloom.reader.lexicon import LEXICON
 from finloom.reader.sentences import find_quantities
 from finloom.reader.tokens import Ints
 from finloom.schema.ontology import STATUSES
@@ -18,18 +19,22 @@ from finloom.schema.records import Figure
 Floats = NDArray[np.float32]
 
 THRESHOLD = 0.6  # the least confidence of a fact, chosen on the validation sentences
+LEAD_THRESHOLD = 0.2  # that of a statement outside the ontology, which is only listed
+CERTAIN = 50.0  # as a logit
+FRAGMENTS = frozenset(["", *LEXICON["fragments"]])
+IS_OTHER = np.array(RELATIONS) == "other"
 PAIRS_A_CALL = 1024  # bounds memory on a sentence that lists dozens of names
 
 
 @dataclass(slots=True)
 class Span:
-    """Tagged words, with offsets in their sentence."""
+    """Tagged words, with offsets in their sentence. `name` is their name in the ontology, if they have one."""
 
     start: int
     end: int
     kind: str
     confidence: float = 1.0
-    concept: str = "other"
+    name: str | None = None
     sentiment: float = 0.0
 
 
@@ -46,8 +51,11 @@ class Edge:
 
 @dataclass(slots=True)
 class Parse:
+    """`statuses` holds, by where its spans start, each pair whose status would not be actual if it were a fact."""
+
     spans: list[Span] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
+    statuses: dict[tuple[int, int], str] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -91,6 +99,18 @@ class Decoder:
     opens_word: NDArray[np.bool_]
     nodes: list[_Node] = field(default_factory=list)
 
+    def impose(self, tags: Floats, given: list[list[Span]], only_given: tuple[str, ...]) -> None:
+        """Make the tags show the given spans, and no other span of the kinds in `only_given`."""
+        for kind in only_given:
+            tags[:, :, 2 * KIND[kind] - 1 : 2 * KIND[kind] + 1] = -CERTAIN
+        for row, spans in enumerate(given):
+            for span in spans:
+                inside = np.flatnonzero((self.ends[row] > span.start) & (self.starts[row] < span.end))
+                if len(inside):
+                    tags[row, inside] = 0
+                    tags[row, inside[0], 2 * KIND[span.kind] - 1] = tags[row, inside[1:], 2 * KIND[span.kind]] = CERTAIN
+                    tags[row, inside[-1] + 1, 2 * KIND[span.kind]] = -CERTAIN
+
     def find_nodes(self, tags: Floats, sentences: list[str]) -> bool:
         """Collect each sentence's spans, figures and dates in text order, and say whether there are any."""
         length = self.starts.shape[1]
@@ -98,7 +118,12 @@ class Decoder:
         columns = (firsts, lasts, kinds, confidences, self.starts.ravel()[firsts], self.ends.ravel()[lasts])
         rows = defaultdict(list)
         for first, last, kind, confidence, start, end in zip(*(column.tolist() for column in columns), strict=True):
-            row, span = first // length, Span(start, end, KINDS[kind], confidence)
+            row = first // length
+            # A name ends at its ticker, which is blanked out.
+            gap = sentences[row].find(" " * 5, start, end) if kind == KIND["organization"] else -1
+            span = Span(start, end if gap < 0 else gap, KINDS[kind], confidence)
+            if sentences[row][start:end].strip(" .,-/").casefold() in FRAGMENTS:
+                continue
             self.parses[row].spans.append(span)
             rows[row].append(_Node(row, first % length, last % length, kind, span))
         for row, nodes in rows.items():
@@ -135,7 +160,8 @@ class Decoder:
         concepts, moods = parts[0][0].argmax(1).tolist(), _softmax(parts[0][1])
         for node, concept, mood in zip(self.nodes, concepts, (moods[:, 2] - moods[:, 0]).tolist(), strict=True):
             if isinstance(node.item, Span):
-                node.item.concept, node.item.sentiment = CONCEPTS[concept], mood
+                is_known = node.item.kind == "concept" and CONCEPTS[concept] != "other"
+                node.item.name, node.item.sentiment = CONCEPTS[concept] if is_known else None, mood
         relations, statuses, by_object, by_subject, predicates = (
             np.concatenate([part[output][:-2] for part in parts]) for output in range(2, 7)
         )
@@ -146,7 +172,12 @@ class Decoder:
         sure = np.array([getattr(node.item, "confidence", 1.0) for node in self.nodes])
         statuses = _softmax(statuses)
         chances *= (np.sqrt(sure[one] * sure[two]) * statuses.max(1))[:, None]
-        for pair, relation in np.argwhere(chances >= THRESHOLD).tolist():
+        likeliest = statuses.argmax(1)
+        doubted = (likeliest > 0) & (kinds[one] != KIND["unnamed"]) & (kinds[two] < KIND["figure"])
+        for (subject, target), status in zip(pairs[doubted].tolist(), likeliest[doubted].tolist(), strict=True):
+            first, second = self.nodes[subject], self.nodes[target]
+            self.parses[first.row].statuses[first.item.start, second.item.start] = STATUSES[status]
+        for pair, relation in np.argwhere(chances >= np.where(IS_OTHER, LEAD_THRESHOLD, THRESHOLD)).tolist():
             subject, target = pairs[pair].tolist()
             row = self.nodes[target].row
             near = np.flatnonzero((rows == row) & (kinds >= KIND["figure"]))
@@ -156,7 +187,7 @@ class Decoder:
                     self.nodes[subject].item,
                     RELATIONS[relation],
                     self.nodes[target].item,
-                    STATUSES[statuses[pair].argmax()],
+                    STATUSES[likeliest[pair]],
                     float(chances[pair, relation]),
                     self._predicate(row, *predicates[pair].argmax(1).tolist()),
                     [

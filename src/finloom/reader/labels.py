@@ -11,7 +11,8 @@ KIND = {kind: index for index, kind in enumerate(KINDS)}
 TAG_COUNT = 1 + 2 * len(TAGGED)
 ROLES = (None, *FIGURE_ROLES, "when")
 RELATIONS = (*ontology().relations, "other")
-CONCEPTS = (*ontology().concepts, "other")
+# Concepts with wording of their own are told apart by it, not by the model.
+CONCEPTS = (*(name for name in ontology().concepts if name not in ontology().wording), "other")
 SYMMETRIC = np.array([name != "other" and ontology().relations[name].symmetric for name in RELATIONS])
 
 

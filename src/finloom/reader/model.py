@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from finloom.reader.decoder import Decoder, Parse
+from finloom.reader.decoder import Decoder, Floats, Parse, Span
 from finloom.reader.tokens import Splitter
 
 TOKENS_A_CALL = 512  # more would spill out of the processor's cache
@@ -28,7 +28,15 @@ class Model:
         )
         self._split = Splitter(Tokenizer.from_file(str(folder / "tokenizer.json")))
 
-    def parse(self, sentences: list[str]) -> list[Parse]:
+    def embed(self, words: str) -> Floats:
+        """The mean of the words' token states, at unit length."""
+        tokens = self._split([words])
+        states = self._encoder.run(None, {"ids": tokens.ids[None], "shapes": tokens.shapes[None]})[1][0]
+        mean = states[1 : max(2, len(states) - 1)].mean(axis=0)
+        return np.asarray(mean / np.linalg.norm(mean))
+
+    def parse(self, sentences: list[str], given: list[list[Span]], only_given: tuple[str, ...]) -> list[Parse]:
+        """`given` holds each sentence's spans from elsewhere, which are the only ones of the kinds in `only_given`."""
         parses = [Parse() for _ in sentences]
         if not sentences:
             return parses
@@ -42,6 +50,7 @@ class Model:
                 at = tokens.bounds[group][:, None] + np.arange(length)
                 tags, states, looks = self._encoder.run(None, {"ids": tokens.ids[at], "shapes": tokens.shapes[at]})
                 batch = Decoder([parses[i] for i in group], tokens.starts[at], tokens.ends[at], tokens.opens_word[at])
+                batch.impose(tags, [given[i] for i in group], only_given)
                 if batch.find_nodes(tags, [sentences[i] for i in group]):
                     batch.judge(self._head, states, looks)
         return parses

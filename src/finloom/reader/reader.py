@@ -1,111 +1,36 @@
 """Put sentences, the model's parses and the rules for names together into each text's `Reading`."""
 
-import json
-import re
-from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from finloom.reader.aliases import merge_names
-from finloom.reader.dates import DateWords
-from finloom.reader.decoder import Edge, Parse, Span
+from finloom.reader.decoder import Parse, Span
+from finloom.reader.external import KINDS, EntityModel
+from finloom.reader.facts import facts_of, mention_of
 from finloom.reader.language import is_english
-from finloom.reader.lexicon import LEXICON, any_of
 from finloom.reader.model import Model
-from finloom.reader.references import refer, topic_of
+from finloom.reader.references import topic_of
 from finloom.reader.sentences import Sentence, split_sentences
-from finloom.schema.records import Fact, Figure, Mention, Reading
+from finloom.reader.version import SHIPPED
+from finloom.reader.wording import Wording
+from finloom.schema.ontology import ontology
+from finloom.schema.records import ReaderSettings, Reading
 
-SHIPPED = Path(__file__).parent / "weights"
-RULES_VERSION = 1
 NAMED = ("organization", "person", "place", "product")
-PROFITS = ("net_income", "operating_income", "pretax_income", "gross_profit", "ebitda", "eps")
-FULL_STOP = re.compile(r"\w\w\.$")
-LOSS = re.compile(rf"\b{any_of(LEXICON['loss_words'])}\b", re.IGNORECASE)
-PROFIT_OR_LOSS = re.compile(rf"{LOSS.pattern}|\b{any_of(LEXICON['profit_words'])}\b", re.IGNORECASE)
-
-
-def _signed(figure: Figure, role: str, edge: Edge, words: str) -> float:
-    """A change is a size. A level of profit is negative if the nearest word for it says that it is a loss."""
-    if role == "change":
-        return abs(figure.value)
-    if edge.object.concept in PROFITS and edge.object.kind == "concept" and figure.unit != "%":
-        following = PROFIT_OR_LOSS.search(words, figure.end, figure.end + 12)
-        before = PROFIT_OR_LOSS.findall(words, 0, figure.start)
-        nearest = following[0] if following else before[-1] if before else words[edge.object.start : edge.object.end]
-        if LOSS.search(nearest):
-            return -abs(figure.value)
-    return figure.value
-
-
-def _figures(edge: Edge, sentence: Sentence) -> list[Figure]:
-    figures = []
-    for role, figure in edge.quantities:
-        if isinstance(figure, Figure) and role != "when":
-            value = _signed(figure, role, edge, sentence.words)
-            moved = replace(
-                figure, role=role, value=value, start=sentence.start + figure.start, end=sentence.start + figure.end
-            )
-            if value != figure.value and figure.low is not None and figure.high is not None:
-                moved.low, moved.high = -figure.high, -figure.low
-            figures.append(moved)
-    return figures
-
-
-def _mention(span: Span, sentence: Sentence) -> Mention:
-    # The full stop of "Quill Inc." at a sentence's end is the sentence's; that of "U.S." is the name's.
-    end = span.end - bool(span.end == len(sentence.words) and FULL_STOP.search(sentence.words, span.start))
-    name = " ".join(sentence.words[span.start : end].split())
-    if span.kind == "concept":
-        name = name.casefold() if span.concept == "other" else span.concept
-    sentiment = round(span.sentiment, 2) if span.kind == "organization" else None
-    return Mention(sentence.start + span.start, sentence.start + end, span.kind, name, sentiment=sentiment)
-
-
-def _facts(sentence: Sentence, parse: Parse, mentions: list[Mention], topic: Mention | None) -> list[Fact]:
-    by_span = {id(span): mention for span, mention in zip(parse.spans, mentions, strict=True)}
-
-    def party(span: Span) -> Mention:
-        if span.kind == "unnamed":
-            return refer(None, None, "", topic)
-        mention = by_span[id(span)]
-        return refer(mention.start, mention.end, str(mention.name), topic) if span.kind == "reference" else mention
-
-    facts: dict[tuple[object, ...], Fact] = {}
-    for edge in sorted(parse.edges, key=lambda edge: -edge.confidence):
-        subject, target = party(edge.subject), party(edge.object)
-        if edge.relation == "other" or (subject.type, subject.name) == (target.type, target.name):
-            continue
-        # A measure has one direction, and two names have one order: only the likeliest reading stands.
-        if target.type == "concept":
-            claim: tuple[object, ...] = (subject.name, target.start, edge.relation in ("beats", "misses", "meets"))
-        else:
-            claim = (edge.relation, frozenset([subject.name, target.name]))
-        if claim not in facts:
-            dates = [item.symbol for role, item in edge.quantities if role == "when" and isinstance(item, DateWords)]
-            facts[claim] = Fact(
-                subject,
-                edge.relation,
-                target,
-                edge.status,
-                round(edge.confidence, 2),
-                sentence.start,
-                sentence.start + len(sentence.words),
-                edge.predicate and " ".join(sentence.words[slice(*edge.predicate)].casefold().split()),
-                _figures(edge, sentence),
-                dates[0] if dates else None,
-            )
-    return sorted(facts.values(), key=lambda fact: (fact.object.start, fact.subject.start or 0, fact.relation))
+PLAIN = ReaderSettings()
 
 
 def _assemble(text: str, sentences: list[Sentence], parses: list[Parse]) -> Reading:
-    found = [[_mention(span, s) for span in parse.spans] for s, parse in zip(sentences, parses, strict=True)]
+    found = [[mention_of(span, s) for span in parse.spans] for s, parse in zip(sentences, parses, strict=True)]
     named = [mention for mentions in found for mention in mentions if mention.type in NAMED]
     reading = Reading(named, aliases=merge_names(text, named))
     topic = None
     for sentence, parse, mentions in zip(sentences, parses, found, strict=True):
-        if parse.edges:
-            reading.facts += _facts(sentence, parse, mentions, topic)
+        for fact in facts_of(sentence, parse, mentions, topic) if parse.edges else ():
+            if fact.relation != "other":
+                reading.facts.append(fact)
+            elif fact.predicate and fact.subject.name and fact.object.name:
+                reading.unmapped.append(fact)
         if mentions and len(sentences) > 1:
             topic = topic_of(sentence, mentions) or topic
     return reading
@@ -114,30 +39,33 @@ def _assemble(text: str, sentences: list[Sentence], parses: list[Parse]) -> Read
 class Reader:
     """Reads texts on one thread. A text's reading does not depend on what is read with it."""
 
-    def __init__(self, folder: Path = SHIPPED) -> None:
+    def __init__(self, settings: ReaderSettings = PLAIN, folder: Path = SHIPPED) -> None:
         self._model = Model(folder)
+        self._wording = Wording(ontology(settings.extension), self._model.embed)
+        self._entities = EntityModel(settings.entity_model) if settings.entity_model else None
+
+    def _given_spans(self, sentence: str) -> list[Span]:
+        return (self._entities.spans(sentence) if self._entities else []) + self._wording.users_spans(sentence)
+
+    def parse(self, sentences: list[str]) -> list[Parse]:
+        parses = self._model.parse(sentences, list(map(self._given_spans, sentences)), KINDS if self._entities else ())
+        for sentence, parse in zip(sentences, parses, strict=True):
+            self._wording.apply(sentence, parse)
+        return parses
 
     def read(self, texts: list[str]) -> list[Reading]:
         split = [split_sentences(text) if is_english(text) else None for text in texts]
         distinct = list(dict.fromkeys(sentence.words for sentences in split for sentence in sentences or ()))
-        parses = dict(zip(distinct, self._model.parse(distinct), strict=True))
+        parses = dict(zip(distinct, self.parse(distinct), strict=True))
         return [
-            Reading(is_english=False)
-            if sentences is None
-            else _assemble(text, sentences, [parses[s.words] for s in sentences])
-            for text, sentences in zip(texts, split, strict=True)
+            Reading(is_english=False) if found is None else _assemble(text, found, [parses[s.words] for s in found])
+            for text, found in zip(texts, split, strict=True)
         ]
 
 
-@cache
-def _shipped_reader() -> Reader:
-    return Reader()
+_loaded = lru_cache(maxsize=2)(Reader)
 
 
-def read_texts(texts: list[str]) -> list[Reading]:
+def read_texts(texts: list[str], settings: ReaderSettings = PLAIN) -> list[Reading]:
     """Read with the shipped model, which each process loads once."""
-    return _shipped_reader().read(texts)
-
-
-def reader_version() -> str:
-    return f"{RULES_VERSION}-{json.loads((SHIPPED / 'model.json').read_bytes())['weights']}"
+    return _loaded(settings).read(texts)

@@ -37,7 +37,11 @@ def name_key(name: str, entity_type: str = "organization") -> str:
 @lru_cache(maxsize=65_536)
 def ticker_key(ticker: str) -> str:
     """One spelling for a security: `$brk.b` and `BRK/B` are `BRK-B`. Exchange suffixes such as `.L` stay."""
-    return CLASS_SUFFIX.sub(r"-\1", ticker.strip().lstrip("$").upper())
+    return CLASS_SUFFIX.sub(r"-\1", unicodedata.normalize("NFKC", ticker).strip().lstrip("$").upper())
+
+
+def is_generic(key: str) -> bool:
+    return key in TRADE_WORDS or key in COMMON_WORDS or key in legal_forms()
 
 
 def short_key(key: str) -> str:

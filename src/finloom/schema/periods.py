@@ -3,7 +3,9 @@
 A symbol is `LENGTH:END`. The length is `day` or a number of months. The end is a month (or day) whose year is `*`
 if the text gave none and `last`, `this` or `next` if it gave that, or `@N`, in whole lengths from the current one:
 
-    12:2004-12   the year 2004          3:*-09   "the third quarter"          3:@-1   "last quarter"
+    12:2004-12   the year 2004          3:*-F09   "the third quarter"          3:@-1   "last quarter"
+
+A month marked `F` is counted in the company's fiscal year, which is named after the calendar year in which it ends.
 """
 
 from datetime import date, timedelta
@@ -23,32 +25,37 @@ def _months(length: int, last: int) -> Period:
     return date(first // 12, first % 12 + 1, 1), date(after // 12, after % 12 + 1, 1) - timedelta(days=1)
 
 
-def _dated(length: str, year: int, rest: list[str]) -> Period | None:
+def _dated(length: str, year: int, rest: list[str], year_end: int) -> Period | None:
     try:
         if length == "day":
             day = date(year, int(rest[0]), int(rest[1]))
             return day, day
-        return _months(int(length), year * 12 + int(rest[0]) - 1)
+        month = int(rest[0][1:]) + year_end - 12 if rest[0][0] == "F" else int(rest[0])
+        return _months(int(length), year * 12 + month - 1)
     except ValueError:
         return None
 
 
 @lru_cache(maxsize=65_536)
-def resolve_period(symbol: str, published: date | None, status: str) -> Period | None:
-    """The first and last day of a period, by calendar years, or None if they cannot be told."""
+def resolve_period(symbol: str, published: date | None, status: str, year_end: int = 12) -> Period | None:
+    """The first and last day of a period, or None if they cannot be told. `year_end` ends the fiscal year."""
     length, end = symbol.split(":")
     year, *rest = end.split("-")
     if year.isdigit():
-        return _dated(length, int(year), rest)
+        # Some companies name a year that ends in January or February after its start, and some after its end.
+        return None if "F" in end and year_end <= 2 else _dated(length, int(year), rest, year_end)
     if published is None:
         return None
     if year in RELATIVE_YEARS:
-        return _dated(length, published.year + RELATIVE_YEARS[year], rest)
+        this_year = published.year + (published.month > year_end)
+        return _dated(length, this_year + RELATIVE_YEARS[year], rest, year_end)
     if end[0] == "@":
         months = int(length)
-        current = (published.year * 12 + published.month - 1) // months
-        return _months(months, (current + int(end[1:]) + 1) * months - 1)
-    candidates = [period for shift in (-1, 0, 1) if (period := _dated(length, published.year + shift, rest))]
+        current = (published.year * 12 + published.month - 1 - year_end) // months
+        return _months(months, (current + int(end[1:]) + 1) * months - 1 + year_end)
+    candidates = [
+        period for shift in (-1, 0, 1, 2) if (period := _dated(length, published.year + shift, rest, year_end))
+    ]
     if status != "actual":
         # Guidance for a quarter is still given in the weeks after it ends.
         grace = timedelta(days=0 if length in ("day", "1") else 45)

@@ -1,6 +1,7 @@
 """What the reader finds in a text. Offsets count characters, and `end` is exclusive."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(slots=True)
@@ -63,9 +64,17 @@ class Alias:
 
 @dataclass(slots=True)
 class Reading:
-    """All that one text says."""
+    """All that one text says. `unmapped` holds statements with a predicate that fits no relation."""
 
     mentions: list[Mention] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     aliases: list[Alias] = field(default_factory=list)
+    unmapped: list[Fact] = field(default_factory=list)
     is_english: bool = True
+
+
+class ReaderSettings(NamedTuple):
+    """The text of a user's ontology file, and the Hugging Face name or folder of their entity model."""
+
+    extension: str = ""
+    entity_model: str = ""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Document, Problem, Table
@@ -26,6 +26,7 @@ FORMATS: dict[str, Format] = {
     **dict.fromkeys([".txt", ".text", ".md"], plain.read_rows),
 }
 COLUMN_NAME = re.compile(r"\s*(\S+( \S+){0,2}(?<![.!?]))?\s*")
+ROWS_TO_RECOGNISE = 1000
 TABLES = {"prices": read_prices, "companies": read_companies, "fundamentals": read_fundamentals}
 
 
@@ -52,15 +53,20 @@ def read_file(file: File, options: SourceOptions) -> Iterator[Document | Table |
     if not file.stream.peek(1):
         raise InputError("the file is empty.")
     rows = _format(file, options)(file, options)
-    first = next(rows, None)
-    if first is None:
+    # Rows of JSON need not have the same keys, so one bad row at the top must not decide the kind.
+    top: list[Row | Problem] = []
+    kind = first = None
+    for row in islice(rows, ROWS_TO_RECOGNISE):
+        top.append(row)
+        if isinstance(row, Row) and (kind := recognise(tuple((first := row).cells), options.columns, options.kind)):
+            break
+    if not top:
         raise InputError("it has no rows.")
-    while isinstance(first, Problem):
-        yield first
-        first = next(rows, None)
     if first is None:
+        yield from (row for row in top if isinstance(row, Problem))
+        if len(top) == ROWS_TO_RECOGNISE:
+            raise InputError(f"none of its first {ROWS_TO_RECOGNISE:,} rows can be read, so the rest were not tried.")
         return
-    kind = recognise(tuple(first.cells), options.columns, options.kind)
     if kind is None:
         needs = "; ".join(f"{name} need {NEEDS[name]}" for name in ([options.kind] if options.kind else NEEDS))
         columns = ", ".join(map(repr, list(first.cells)[:12]))
@@ -70,8 +76,8 @@ def read_file(file: File, options: SourceOptions) -> Iterator[Document | Table |
         if first.number and ours in SPELLINGS[kind] and ours not in found:
             raise InputError(f"it has no column {theirs!r}, which --column names as {ours}.")
     if kind == "documents":
-        yield from read_documents(file, chain([first], rows), options)
+        yield from read_documents(file, chain(top, rows), options)
     else:
-        sheet = Sheet(file, kind, chain([first], rows), options)
+        sheet = Sheet(file, kind, chain(top, rows), options)
         yield Table(kind, TABLES[kind](sheet))
         yield from sheet.problems

@@ -1,4 +1,4 @@
--- Format 1. Rows are only ever added, and no assumed date is stored: view.sql works those out.
+-- Format 1. Rows are only ever added, but for readings that are made again. No assumed date is stored: view.sql works those out.
 -- A row_id is a hash of the source row, so that the same row is never stored twice.
 
 CREATE TABLE meta (format_version INTEGER, market VARCHAR, zone VARCHAR);
@@ -9,6 +9,7 @@ CREATE TABLE mentions (
     text_id BIGINT, start INTEGER, "end" INTEGER, type VARCHAR, name VARCHAR, key VARCHAR, ticker VARCHAR, sentiment DOUBLE
 );
 CREATE TABLE aliases (text_id BIGINT, name VARCHAR, key VARCHAR, ticker VARCHAR, certain BOOLEAN);
+CREATE TABLE unmapped (text_id BIGINT, start INTEGER, "end" INTEGER, subject VARCHAR, predicate VARCHAR, object VARCHAR);
 CREATE TABLE facts (
     text_id BIGINT, number INTEGER, start INTEGER, "end" INTEGER,
     relation VARCHAR, status VARCHAR, confidence DOUBLE, predicate VARCHAR, period VARCHAR,
@@ -37,8 +38,12 @@ CREATE TABLE fundamentals (
 );
 CREATE TABLE companies (
     row_id UBIGINT, ingested_at TIMESTAMPTZ, ticker VARCHAR, name VARCHAR, key VARCHAR, cik BIGINT,
-    sector VARCHAR, industry VARCHAR, valid_from DATE, valid_to DATE, saved_on DATE
+    sector VARCHAR, industry VARCHAR, fiscal_year_end INTEGER, valid_from DATE, valid_to DATE, saved_on DATE
 );
 
--- What a user said of a source row's time, with --tz or --known-at. Their latest word holds.
+-- What users have said: of a source row's time (--tz, --known-at), of a name, of a fact and of the reader.
+-- Their latest word holds.
 CREATE TABLE datings (row_id UBIGINT, recorded_at TIMESTAMPTZ, zone VARCHAR, backdated_to TIMESTAMPTZ);
+CREATE TABLE link_corrections (recorded_at TIMESTAMPTZ, key VARCHAR, ticker VARCHAR, in_force BOOLEAN);
+CREATE TABLE rejections (recorded_at TIMESTAMPTZ, fact_id VARCHAR, in_force BOOLEAN);
+CREATE TABLE reader_settings (recorded_at TIMESTAMPTZ, extension VARCHAR, entity_model VARCHAR);

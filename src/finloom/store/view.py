@@ -16,7 +16,8 @@ from finloom.schema.errors import check_choice
 from finloom.schema.names import ticker_key
 from finloom.schema.ontology import STATUSES, ontology
 from finloom.schema.periods import resolve_period
-from finloom.store import sandbox
+from finloom.schema.records import ReaderSettings
+from finloom.store import queries, sandbox
 from finloom.store.database import Connection, Database, literal, script
 from finloom.store.listings import listings
 from finloom.store.lookup import find_entities, nearest_names
@@ -34,46 +35,18 @@ ASSUMPTIONS = {
     "backdated": "have no date of their own, and are backdated by --known-at",
     "no publication date": "have no publication date, and are known 90 days after their period's end",
 }
-FACTS = """
-    SELECT known_at, subject, relation, object, status, confidence,
-        regexp_replace(text[start + 1:"end"], '\\s+', ' ', 'g') AS evidence, source, document_id, url,
-        figures, period, day, predicate, subject_type, subject_ticker, subject_id,
-        object_type, object_ticker, object_id, text_id, start, "end"
-    FROM edges JOIN stored.texts USING (text_id) WHERE {} ORDER BY known_at, text_id, number, subject_id, object_id
-"""
-DOCUMENTS = "FROM documents WHERE {} ORDER BY known_at, text_id"
-# What `sql` shows, beside the facts.
-TABLES = {
-    "documents": DOCUMENTS.format("true"),
-    "mentions": "SELECT * EXCLUDE (key) FROM mentions ORDER BY known_at, text_id, start",
-    "entities": "FROM entities ORDER BY entity",
-    "aliases": "SELECT name, ticker, min(known_at) AS known_at, count(*) AS texts FROM aliases GROUP BY ALL"
-    " ORDER BY ALL",
-    "companies": "SELECT * EXCLUDE (assumption) FROM companies ORDER BY ALL",
-    "prices": "FROM prices ORDER BY ticker, date",
-    "fundamentals": "SELECT * EXCLUDE (assumption) FROM fundamentals ORDER BY ticker, period_end, concept, known_at",
-}
-# The rows about the entities that `find_entities` has put in `wanted`.
-ABOUT = {
-    "facts": "(subject_id IN (FROM wanted) OR object_id IN (FROM wanted))",
-    "documents": """(text_id IN (SELECT text_id FROM mentions WHERE entity IN (FROM wanted))
-        OR text_id IN (SELECT text_id FROM sightings WHERE ticker IN (FROM wanted_tickers)))""",
-}
-COUNTS = {
-    "entities": "SELECT count(DISTINCT entity) FROM mentions",
-    "companies": "SELECT count(DISTINCT company) FROM listings",
-    "texts": "SELECT count(DISTINCT text_id) FROM sightings",
-    "texts_not_english": "SELECT count(*) FROM stored.texts SEMI JOIN sightings USING (text_id) WHERE NOT is_english",
-}
 
 
-def _with_periods(facts: pa.Table) -> pa.Table:
-    symbols, days, statuses = (facts[name].to_pylist() for name in ("period", "day", "status"))
-    periods = [s and resolve_period(s, day, status) for s, day, status in zip(symbols, days, statuses, strict=True)]
+def _with_periods(rows: pa.Table) -> pa.Table:
+    """Replace each period's symbol, and what resolves it, by its first and last day."""
+    if "period" not in rows.column_names:
+        return rows
+    columns = (rows[name].to_pylist() for name in ("period", "day", "status", "year_end"))
+    periods = [symbol and resolve_period(symbol, *rest) for symbol, *rest in zip(*columns, strict=True)]
     for name, new_name, side in (("period", "period_from", 0), ("day", "period_to", 1)):
         column = pa.array([period[side] if period else None for period in periods], pa.date32())
-        facts = facts.set_column(facts.column_names.index(name), new_name, column)
-    return facts
+        rows = rows.set_column(rows.column_names.index(name), new_name, column)
+    return rows.drop_columns("year_end")
 
 
 def _frame(table: pa.Table) -> "DataFrame":
@@ -122,7 +95,8 @@ class View:
 
     def _fetch(self, query: str, values: list[Any] | None = None) -> pa.Table:
         with self._connect(with_prices="FROM prices" in query) as connection:
-            return connection.sql(query, params=values).to_arrow_table()
+            rows = connection.sql(query, params=values).to_arrow_table()
+        return _with_periods(rows)
 
     def _search(
         self, what: str, query: str, entity: str | None, since: When | None, tests: list[tuple[str, Any]]
@@ -134,7 +108,7 @@ class View:
         def run(view: View) -> tuple[pa.Table, bool]:
             with view._connect() as connection:
                 is_known = entity is None or find_entities(connection, entity)
-                clause = " AND ".join(["true" if entity is None else ABOUT[what], *(test for test, _ in tests)])
+                clause = " AND ".join(["true" if entity is None else queries.ABOUT[what], *(test for test, _ in tests)])
                 return connection.sql(
                     query.format(clause), params=[value for _, value in tests]
                 ).to_arrow_table(), is_known
@@ -167,18 +141,19 @@ class View:
     ) -> "DataFrame":
         """One row for each time that a fact was stated, oldest first. `entity` is a ticker or a name, at either end."""
         tests = []
-        for column, value, choices in (("relation", relation, ontology().relations), ("status", status, STATUSES)):
+        relations = ontology(self.reader_settings().extension if relation else "").relations
+        for column, value, choices in (("relation", relation, relations), ("status", status, STATUSES)):
             if value is not None:
                 check_choice(column, value, choices)
                 tests.append((f"{column} = ?", value))
-        return _frame(_with_periods(self._search("facts", FACTS, entity, since, tests)))
+        return _frame(_with_periods(self._search("facts", queries.FACTS, entity, since, tests)))
 
     def documents(
         self, entity: str | None = None, *, search: str | None = None, since: When | None = None
     ) -> "DataFrame":
         """Documents that mention `entity` or are tagged with it, and that hold every word of `search`, in any case."""
         tests = [("contains(lower(text), lower(?))", word) for word in (search or "").split()]
-        return _frame(self._search("documents", DOCUMENTS, entity, since, tests))
+        return _frame(self._search("documents", queries.DOCUMENTS, entity, since, tests))
 
     def prices(self, ticker: str | None = None) -> "DataFrame":
         """Daily bars, each with its `return` since the bar before."""
@@ -186,33 +161,51 @@ class View:
         return _frame(self._fetch(query, [ticker and ticker_key(ticker)]))
 
     def edges(self) -> "DataFrame":
-        """The facts as a graph between entity ids, without their evidence."""
-        query = "SELECT DISTINCT known_at, subject_id, relation, object_id, status FROM edges ORDER BY ALL"
-        return _frame(self._fetch(query))
+        """The facts as a graph between entity ids, without their evidence.
+
+        A fact about a concept in a period is also an edge from its subject to that period, with a relation such as
+        `increases:revenue` and an object such as `period:2004-01-01/2004-12-31` (FintechKG's type 1b).
+        """
+        import pandas as pd
+
+        edges = _frame(self._fetch(queries.EDGES))
+        dated = edges[edges["period_from"].notna() & edges["object_id"].str.startswith("concept:")].astype(str)
+        to_periods = edges.loc[dated.index].assign(
+            relation=dated["relation"] + dated["object_id"].str.removeprefix("concept"),
+            object_id="period:" + dated["period_from"] + "/" + dated["period_to"],
+        )
+        graph = pd.concat([edges, to_periods]).drop(columns=["period_from", "period_to"])
+        return graph.drop_duplicates().sort_values(list(graph.columns), ignore_index=True)
 
     def tone(self) -> "DataFrame":
         """Each text's mean sentiment toward each company that it names, from -1 to 1, at its first appearance."""
-        query = """
-            SELECT min(known_at) AS known_at, entity AS company, arg_min(sentiment, known_at) AS sentiment FROM (
-                SELECT text_id, known_at, entity, round(avg(sentiment::DECIMAL(3, 2)), 4) AS sentiment
-                FROM mentions WHERE ticker IS NOT NULL GROUP BY ALL
-            ) GROUP BY text_id, entity ORDER BY ALL
-        """
-        return _frame(self._fetch(query))
+        return _frame(self._fetch(queries.TONE))
+
+    def unmapped(self) -> "DataFrame":
+        """Predicates that fit no relation, the most frequent first, each with an example. They are leads, not facts."""
+        return _frame(self._fetch(queries.UNMAPPED))
+
+    def reader_settings(self) -> ReaderSettings:
+        """The ontology extension and entity model that the store's texts are read with."""
+        with self.database.connect() as connection:
+            query = "SELECT extension, entity_model FROM stored.reader_settings ORDER BY recorded_at DESC LIMIT 1"
+            return ReaderSettings(*connection.execute(query).fetchone() or ())
+
+    def has_fact(self, fact_id: str) -> bool:
+        """Whether the id is that of a stored fact, rejected or not."""
+        query = "FROM stated_facts SEMI JOIN sightings USING (text_id) SELECT 1 WHERE fact_id = ?"
+        return bool(len(self._fetch(query, [fact_id])))
 
     def companies(self) -> "DataFrame":
         """The rows of company lists. Names and tickers link at any date; a sector is known only from `known_at`."""
-        return _frame(self._fetch(TABLES["companies"]))
+        return _frame(self._fetch(queries.TABLES["companies"]))
 
     def sql(self, query: str) -> "DataFrame":
         """Run one SELECT over copies of this view's tables; nothing else can be reached from it."""
         sandbox.check(query)
-        names = [name for name in ("facts", *TABLES) if re.search(rf"\b{name}\b", query, re.IGNORECASE)]
-        tables = {
-            name: self._fetch(TABLES[name]) if name in TABLES else _with_periods(self._fetch(FACTS.format("true")))
-            for name in names or ("facts", *TABLES)
-        }
-        return _frame(sandbox.run(query, tables, ["facts", *TABLES]))
+        names = [name for name in queries.TABLES if re.search(rf"\b{name}\b", query, re.IGNORECASE)]
+        tables = {name: self._fetch(queries.TABLES[name]) for name in names or queries.TABLES}
+        return _frame(sandbox.run(query, tables, list(queries.TABLES)))
 
     def assumptions(self) -> list[str]:
         """The dates that had to be assumed, as sentences."""
@@ -230,7 +223,6 @@ class View:
 
     def info(self) -> dict[str, Any]:
         """What the view holds: counts, the first and last `known_at` of each kind, and the assumptions in force."""
-        spans = {"documents": "appearances", "facts": "edges", "prices": "prices", "fundamentals": "fundamentals"}
         with self._connect(with_prices=True) as connection:
             found = {
                 kind: connection.sql(
@@ -238,10 +230,10 @@ class View:
                 )
                 .to_arrow_table()
                 .to_pylist()[0]
-                for kind, table in spans.items()
+                for kind, table in queries.SPANS.items()
             }
             counts = {kind: row.pop("rows") for kind, row in found.items()}
-            for kind, query in COUNTS.items():
+            for kind, query in queries.COUNTS.items():
                 counts[kind] = connection.execute(query).fetchall()[0][0]
         return {
             "store": self.database.name,

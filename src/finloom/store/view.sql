@@ -45,7 +45,7 @@ FROM (
 ) JOIN stored.texts USING (text_id);
 
 CREATE VIEW companies AS FROM (
-    SELECT ticker, name, cik, sector, industry, valid_from, valid_to, company,
+    SELECT ticker, name, cik, sector, industry, fiscal_year_end, valid_from, valid_to, company,
         coalesce(end_of_day(saved_on, NULL), backdated_to, ingested_at) AS known_at,
         if(saved_on IS NULL, undated_assumption(backdated_to), NULL) AS assumption
     FROM stored.companies JOIN (SELECT row_id, company FROM listings) USING (row_id) LEFT JOIN datings USING (row_id)
@@ -122,16 +122,23 @@ WITH tally AS (
 SELECT DISTINCT key, known_at AS since, if(2 * max(votes) OVER so_far > total, arg_max(ticker, votes) OVER so_far, NULL) AS ticker
 FROM tally WINDOW so_far AS (PARTITION BY key ORDER BY known_at);
 
--- Adds entity, linked_ticker and listed_name to rows with a type, key, ticker, known_at and day. The text's own ticker
--- comes first, then the lists, then other texts: all those in the view or, with dated_links, only those known with the row.
+CREATE VIEW corrected_names AS
+FROM (FROM stored.link_corrections QUALIFY recorded_at = max(recorded_at) OVER (PARTITION BY key)) WHERE in_force;
+CREATE VIEW rejected AS SELECT fact_id FROM stored.rejections GROUP BY fact_id HAVING arg_max(in_force, recorded_at);
+
+-- Adds entity, linked_ticker and listed_name to rows with a type, key, ticker, known_at and day. A user's correction
+-- comes first, then the text's own ticker, then the lists, then other texts: all those in the view or, with dated_links,
+-- only those known with the row.
 CREATE MACRO linked(parties) AS TABLE
 WITH party AS (
     SELECT *, if(type = 'organization', key, NULL) AS company_key,
         if(getvariable('dated_links'), known_at, getvariable('as_of')) AS linked_at
     FROM query_table(parties)
 ), with_ticker AS (
-    SELECT party.*, coalesce(party.ticker, listed.ticker, voted.ticker) AS linked_ticker
+    SELECT party.*,
+        if(corrected.in_force, corrected.ticker, coalesce(party.ticker, listed.ticker, voted.ticker)) AS linked_ticker
     FROM party
+    LEFT JOIN corrected_names AS corrected ON company_key = corrected.key
     ASOF LEFT JOIN listed_names AS listed ON company_key = listed.term AND party.day >= listed.day
     ASOF LEFT JOIN voted_names AS voted ON company_key = voted.key AND linked_at >= voted.since
 )
@@ -144,10 +151,14 @@ CREATE VIEW mentions AS
 SELECT known_at, name, type, linked_ticker AS ticker, entity, sentiment, key, text_id, start, "end"
 FROM linked('dated_mentions');
 
+-- A fact's id comes from its text and what it claims, so it is the same after the text is read again.
+CREATE VIEW stated_facts AS
+SELECT *, left(md5(concat_ws(chr(31), text_id, start, subject_key, relation, object_key)), 12) AS fact_id FROM stored.facts;
+
 -- A fact about "we" is one fact for each company that issued the text.
 CREATE VIEW dated_facts AS
 SELECT fact.*, market_day(fact.known_at) AS day, coalesce(issuer, '') AS issuer
-FROM (FROM stored.facts JOIN appearances USING (text_id)) AS fact
+FROM (FROM stated_facts ANTI JOIN rejected USING (fact_id) JOIN appearances USING (text_id)) AS fact
 LEFT JOIN (SELECT DISTINCT text_id, known_at, issuer FROM sightings WHERE issuer IS NOT NULL) AS issued
     ON issued.text_id = if(subject_issuer_first OR object_issuer_first, fact.text_id, NULL)
     AND issued.known_at = fact.known_at;
@@ -175,10 +186,14 @@ SELECT known_at, one.name AS subject, relation, other.name AS object, status, co
     source, id AS document_id, url,
     subject_type, one.linked_ticker AS subject_ticker, one.entity AS subject_id,
     object_type, other.linked_ticker AS object_ticker, other.entity AS object_id,
-    text_id, number, start, "end"
+    fact_id, text_id, number, start, "end", coalesce(year_end, 12) AS year_end
 FROM dated_facts
 JOIN (FROM ends WHERE side = 'subject') AS one USING (text_id, number, known_at, issuer)
 JOIN (FROM ends WHERE side = 'object') AS other USING (text_id, number, known_at, issuer)
+LEFT JOIN (
+    SELECT company, min(fiscal_year_end) AS year_end FROM stored.companies JOIN listings USING (row_id)
+    GROUP BY company HAVING count(DISTINCT fiscal_year_end) = 1
+) ON company = one.entity
 WHERE one.entity != other.entity;
 
 CREATE VIEW entities AS

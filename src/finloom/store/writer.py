@@ -37,11 +37,14 @@ def _party(mention: Mention) -> tuple[Any, ...]:
 
 def _reading_rows(readings: dict[int, tuple[str, Reading]], reader: str) -> dict[str, Rows]:
     """Rows in the column order of `tables.sql`. Texts come last, as the others are added only for a new text."""
-    rows: dict[str, Rows] = {"mentions": [], "aliases": [], "facts": [], "texts": []}
+    rows: dict[str, Rows] = {"mentions": [], "aliases": [], "unmapped": [], "facts": [], "texts": []}
     for text_id, (text, reading) in readings.items():
         rows["texts"].append((text_id, text, reader, reading.is_english))
         rows["mentions"] += [(text_id, *_party(mention), mention.sentiment) for mention in reading.mentions]
         rows["aliases"] += [(text_id, a.name, name_key(a.name), a.ticker, a.certain) for a in reading.aliases]
+        rows["unmapped"] += [
+            (text_id, f.start, f.end, f.subject.name, f.predicate, f.object.name) for f in reading.unmapped
+        ]
         for number, fact in enumerate(reading.facts):
             rows["facts"].append(
                 (
@@ -73,10 +76,16 @@ def _as_table(rows: Rows, schema: pa.Schema) -> pa.Table:
     return pa.table([pa.array(values, kind) for values, kind in columns], schema=schema)
 
 
+def _ids(text_ids: Iterable[int]) -> pa.Table:
+    return pa.table({"text_id": pa.array(list(text_ids), pa.int64())})
+
+
 class Writer:
     """Writes one ingest's batches, with what its user said about their times. `added` counts new rows by table."""
 
-    def __init__(self, database: Database, *, reader: str, zone: str | None, known_at: datetime | None) -> None:
+    def __init__(
+        self, database: Database, *, reader: str, zone: str | None = None, known_at: datetime | None = None
+    ) -> None:
         self._database, self._reader = database, reader
         self._said = {"zone": zone, "backdated_to": known_at}
         self._started = datetime.now(UTC)
@@ -85,14 +94,30 @@ class Writer:
     def unread(self, text_ids: Iterable[int]) -> set[int]:
         """Those of the texts that the store does not have."""
         with self._database.connect() as connection:
-            connection.register("asked", pa.table({"text_id": pa.array(text_ids, pa.int64())}))
+            connection.register("asked", _ids(text_ids))
             found = connection.execute("FROM asked ANTI JOIN stored.texts USING (text_id)").fetchall()
         return {text_id for (text_id,) in found}
 
-    def commit(self, batch: Batch) -> None:
+    def stale(self) -> list[int]:
+        """The texts that another version of the reader read."""
+        with self._database.connect() as connection:
+            found = connection.execute("SELECT text_id FROM stored.texts WHERE reader != ?", [self._reader]).fetchall()
+        return [text_id for (text_id,) in found]
+
+    def texts(self, text_ids: list[int]) -> dict[int, str]:
+        with self._database.connect() as connection:
+            connection.register("asked", _ids(text_ids))
+            return dict(
+                connection.execute("SELECT text_id, text FROM stored.texts JOIN asked USING (text_id)").fetchall()
+            )
+
+    def commit(self, batch: Batch, *, replace_readings: bool = False) -> None:
         readings, sightings = _reading_rows(batch.readings, self._reader), _sighting_rows(batch.documents)
         added: Counter[str] = Counter()
         with self._database.connect(write=True) as connection:
+            connection.register("read", _ids(batch.readings))
+            for table in readings if replace_readings else ():
+                connection.execute(f"DELETE FROM stored.{table} WHERE text_id IN (FROM read)")
             for table, rows in readings.items():
                 if rows:
                     connection.register("incoming", _as_table(rows, _schema(connection, table)))

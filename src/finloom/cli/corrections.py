@@ -1,0 +1,39 @@
+"""`finloom link` and `finloom reject`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import finloom
+from finloom.cli import options
+from finloom.cli.options import DEFAULT_STORE
+from finloom.cli.output import note
+from finloom.schema.errors import UsageError
+
+Undo = Annotated[bool, Option("--undo", help="Take the correction back.")]
+
+
+def link(
+    name: Annotated[str, Argument(help="An organization's name, as texts write it.")],
+    ticker: Annotated[str | None, Argument(help="The ticker that it means.")] = None,
+    none: Annotated[bool, Option("--none", help="The name means no listed company.")] = False,
+    undo: Undo = False,
+    store: options.StorePath = DEFAULT_STORE,
+) -> None:
+    """Correct which company a name means. The correction outlives re-ingestion and re-reading."""
+    if [ticker is not None, none, undo].count(True) != 1:
+        raise UsageError("Give one of a ticker, --none and --undo.")
+    finloom.open(store, create=False).link(name, ticker, undo=undo)
+    note(f"{name} is linked as before." if undo else f"{name} now means {ticker or 'no ticker'}.")
+
+
+def reject(
+    fact_ids: Annotated[list[str], Argument(metavar="FACT_ID...", help="From `finloom facts`.")],
+    undo: Undo = False,
+    store: options.StorePath = DEFAULT_STORE,
+) -> None:
+    """Keep wrong facts out of every view. A rejection outlives re-ingestion and re-reading."""
+    opened = finloom.open(store, create=False)
+    for fact_id in fact_ids:
+        opened.reject(fact_id, undo=undo)
+        note(f"{fact_id} is {'restored' if undo else 'rejected'}.")
