@@ -10,15 +10,39 @@ import re
 import tomllib
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 from sentencex import get_sentence_boundaries
 
+from finloom.reader.reader import Reader
+from finloom.reader.sentences import blank_out
 from training.corpora import CORPORA, is_held_out, text_hash
 
 HERE = Path(__file__).parent
 WHOLE = {"cmin_headlines", "stocknet", "maec", "fire"}
+Row = dict[str, Any]
+SURE = 0.9
 POOL = 60_000
 UNCUED_SHARE = 5  # plain random draws for each round of cues, so that the reader also sees sentences with no fact
+
+
+def cued(rows: list[Row], count: int) -> list[Row]:
+    cues = tomllib.loads((HERE / "cues.toml").read_text()).values()
+    streams = [list(islice((r for r in rows if re.search(cue, r["text"], re.I)), count)) for cue in cues]
+    streams += [rows[::-1][i::UNCUED_SHARE] for i in range(UNCUED_SHARE)]
+    return list({row["text"]: row for group in zip_longest(*streams) for row in group if row}.values())[:count]
+
+
+def unsure(rows: list[Row], count: int) -> list[Row]:
+    """Sentences in which the shipped reader finds a fact, but narrowly. Most of its mistakes are among them."""
+    reader, chosen = Reader(), list[Row]()
+    while rows and len(chosen) < count:
+        part, rows = rows[:1000], rows[1000:]
+        parses = reader.parse([blank_out(row["text"]) for row in part])
+        chosen += [
+            row for row, parse in zip(part, parses, strict=True) if any(e.confidence < SURE for e in parse.edges)
+        ]
+    return chosen[:count]
 
 
 def main() -> None:
@@ -28,6 +52,7 @@ def main() -> None:
     parser.add_argument("batch", type=Path)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--unsure", action="store_true", help="choose by the reader's doubt, not by cue words")
     args = parser.parse_args()
 
     labelled = {json.loads(line).get("hash") for path in HERE.glob("labels/*.jsonl") for line in path.open()}
@@ -38,17 +63,13 @@ def main() -> None:
         bounds = [(b["start_index"], b["end_index"]) for b in get_sentence_boundaries("en", text)]
         for start, end in [(0, len(text))] if args.corpus in WHOLE else bounds:
             words = text[start:end].rstrip()
-            if 20 <= len(words) <= 380:
+            # Some summaries have lost all their punctuation.
+            if 20 <= len(words) <= 380 and (args.corpus != "cmin_summaries" or words[-1] in '.?!”"'):
                 row = {"corpus": args.corpus, "hash": text_hash(text), "span": [start, start + len(words)]}
                 # Templated sentences differ in their names and numbers alone; one of each is enough.
                 shape = " ".join(re.findall(r"\b[a-z]+", words))
                 pool[shape[:60] if len(shape) > 25 else words] = {**row, "text": words}
-    rows = list(pool.values())
-    cues = tomllib.loads((HERE / "cues.toml").read_text()).values()
-    streams = [list(islice((r for r in rows if re.search(cue, r["text"], re.I)), args.count)) for cue in cues]
-    streams += [rows[::-1][i::UNCUED_SHARE] for i in range(UNCUED_SHARE)]
-    drawn = {row["text"]: row for group in zip_longest(*streams) for row in group if row}
-    chosen = list(drawn.values())[: args.count]
+    chosen = (unsure if args.unsure else cued)(list(pool.values()), args.count)
     args.batch.write_text("".join(json.dumps(row) + "\n" for row in chosen))
     numbered = (f"{n} {' '.join(row['text'].split())}\n" for n, row in enumerate(chosen, 1))
     args.batch.with_suffix(".txt").write_text("".join(numbered))

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,8 @@ from sklearn.linear_model import Ridge
 
 import finloom
 from finloom.forecast.intervals import block_interval
+from finloom.forecast.ranking.graph_features import graph_features
+from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.ranking.task import Ranking
 
 TEST = {"test_from": "2020-11-02", "horizon": 1}
@@ -90,3 +94,38 @@ def test_the_verdict_never_credits_text_to_a_model_that_ignores_it(planted):
     assert "reversal does not use them" in finloom.evaluate(planted, "ranking", model="reversal", **TEST).verdict
     verdicts = {finloom.evaluate(planted, "ranking", model=model, **TEST).verdict for model in ("auto", "lightgbm")}
     assert len(verdicts) == 1
+
+
+def test_a_series_that_trades_at_weekends_leaves_the_stocks_days_alone(build, markets, planted):
+    coin = pd.DataFrame({"date": pd.date_range("2020-01-06", "2021-07-16"), "ticker": "BTC-USD"})
+    store = build(prices=markets[0].prices, coin=coin.assign(close=1.01**coin.index))
+    with_coin, without = Panel.of(store.prices()), Panel.of(planted.prices())
+    assert with_coin.closes.equals(without.closes)
+    column = with_coin.securities.query("ticker == 'BTC-USD'").index[0]
+    assert list(np.exp(with_coin.returns[column][4:6])) == pytest.approx([1.01, 1.01**3])
+
+
+def test_a_sector_holds_only_while_its_row_is_valid(markets, store, write):
+    rows = "QUILX,Oil,,2020-06-30\nQUILX,Tech,2020-07-01,\nVERLX,Oil,,\nTAMBX,Tech,,\n"
+    listed = write("list.csv", "ticker,name,sector,valid_from,valid_to\n" + re.sub(r"(\w+X),", r"\1,\1 Inc,", rows))
+    store.ingest(listed, write("a.csv", markets[0].prices.to_csv(index=False)), known_at="2019-01-01")
+    panel = Panel.of(store.prices())
+    column = panel.securities.set_index("ticker")["column"]
+    peers = graph_features(store, panel, ["sector"])["sector"][0]["sector_return_1"][column["QUILX"]]
+    assert [peers[50], peers[200]] == [panel.returns[column["VERLX"]][50], panel.returns[column["TAMBX"]][200]]
+
+
+class Silent:
+    def fit(self, cases):
+        pass
+
+    def predict(self, cases):
+        return np.full(len(cases), np.nan)
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"), [(Silent(), "0 finite"), ("sklearn.linear_model:LogisticRegression", "failed")]
+)
+def test_a_model_that_gives_no_scores_is_not_scored(planted, model, cause):
+    with pytest.raises(finloom.InputError, match=cause):
+        finloom.evaluate(planted, "ranking", model=model, **TEST)

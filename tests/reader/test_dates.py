@@ -24,6 +24,13 @@ def period(words, published=date(2021, 5, 12), status="actual"):
         ("the first half of 2018", "2018-01-01", "2018-06-30"),
         ("the quarter ended February 28", "2020-12-01", "2021-02-28"),
         ("the quarter ended January 2, 2021", "2020-10-01", "2020-12-31"),
+        ("the first six months of 2020", "2020-01-01", "2020-06-30"),
+        ("the last quarter of 2019", "2019-10-01", "2019-12-31"),
+        ("January-September 2009", "2009-01-01", "2009-09-30"),
+        ("the June quarter of 2020", "2020-04-01", "2020-06-30"),
+        ("the 13 weeks ended May 2, 2020", "2020-02-01", "2020-04-30"),
+        ("the nine months ended September 30, 1986", "1986-01-01", "1986-09-30"),
+        ("FY98", "1998-01-01", "1998-12-31"),
         ("February", "2021-02-01", "2021-02-28"),
     ],
 )

@@ -65,8 +65,10 @@ def test_bad_rows_are_named_by_line_and_the_rest_are_read(load, write):
 
 
 def test_an_unclosed_quote_does_not_swallow_rows_in_silence(load, write):
-    [problem] = load(write("a.csv", 'date,text\n2021-01-01,"open\n2021-01-02,b\n')).problems
-    assert (problem.row, "lines to 3" in problem.cause) == (2, True)
+    content = 'date,text\n2021-01-01,"open\n2021-01-02,b\n'
+    found = load(write("a.csv", content))
+    assert ([d.text for d in found.documents], [p.row for p in found.problems]) == (["b"], [2])
+    assert [d.text for d in load(write("a.tsv", content.replace(",", "\t"))).documents] == ['"open', "b"]
 
 
 def test_columns_can_be_named(load, write):
@@ -116,3 +118,13 @@ def test_all_of_reuters_21578_is_understood(load, data):
 def test_a_bad_first_row_does_not_decide_the_kind(load, write):
     found = load(write("a.jsonl", [{"id": 1}, {"id": 2, "text": "a"}]))
     assert ([d.id for d in found.documents], [p.row for p in found.problems]) == (["2"], [1])
+
+
+def test_a_bare_date_in_disguise_is_never_taken_for_midnight(load, write):
+    rows = [{"text": "a", "date": 1615680000000}, {"text": "a", "date": "2021-03-14T00:00:00Z", "time": "12:30"}]
+    stamps = [document.published for document in load(write("a.jsonl", rows)).documents]
+    assert stamps == [Stamp(datetime(2021, 3, 14), date_only=True), Stamp(NOON)]
+
+
+def test_the_date_in_a_path_does_not_stand_in_for_an_unrecognised_column(load, write):
+    assert load(write("from_2020-01-01.csv", "text,Datum\na,2020-09-09\n")).documents[0].published is None

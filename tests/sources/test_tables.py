@@ -8,6 +8,8 @@ import pytest
     [
         "Date,Open,Close,Adj Close,Volume\n2021-03-15,1,1234.5,1200,10\n"
         "2021-03-16,null,null,null,null\n2021-03-17,1,1240.25,1206,20\n",
+        "Price,Close,Adj Close\nTicker,BRK-B,BRK-B\nDate,,\n2021-03-15,1234.5,1200\n2021-03-17,1240.25,1206\n",
+        "Date,Name,Close,Adj Close\n2021-03-15,Berkshire Inc,1234.5,1200\n2021-03-17,Berkshire Inc,1240.25,1206\n",
         "date;close;adj_close;volume\n17.03.2021;1.240,25;1206;20\n15.03.2021;1.234,5;1200;10\n",
         'Date,Close/Last,Adj Close,Volume\n03/15/2021,"$1,234.50",1200,10\n03/17/2021,"$1,240.25",1206,20\n',
         "Date,Close,Adj Close,Volume\n2021-03-15 00:00:00+09:00,1234.5,1200,10\n"
@@ -70,3 +72,24 @@ def test_statements_give_a_row_a_figure_and_refuse_look_ahead(load, write):
     )
     assert [(row["concept"], row["value"]) for row in found.rows] == [("net_income", -5)]
     assert "look-ahead" in found.problems[0].cause
+
+
+def test_statements_with_a_row_a_figure_and_with_figures_that_are_not_plain(load, write):
+    [row] = load(write("A.csv", "period_end,fiscal_year,concept,value\n2021-03-31,2021,EPS,2\n")).rows
+    assert (row["concept"], row["value"]) == ("eps", 2)
+    assert (
+        "'1.2B' is not a number"
+        in load(write("B.csv", "period_end,revenue,eps\n2021-03-31,1.2B,2\n")).problems[0].cause
+    )
+
+
+@pytest.mark.parametrize(
+    "content", ["cik_str,ticker,title\n1,A,Marlow\n", "symbol,name,sector,summary\nA,Marlow,Oil,Big\n"]
+)
+def test_a_list_with_columns_that_documents_also_have(load, write, content):
+    assert [row["name"] for row in load(write("list.csv", content)).rows] == ["Marlow"]
+
+
+def test_a_bar_stamped_in_utc_has_the_markets_date(load, write):
+    [row] = load(write("A.csv", "date,close\n2020-03-01 15:00:00+00:00,1\n"), market_zone="Asia/Tokyo").rows
+    assert row["date"] == date(2020, 3, 2)

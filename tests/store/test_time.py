@@ -101,3 +101,9 @@ def test_quarters_follow_a_fiscal_year_that_a_list_gives_and_are_edges_too(store
         ("increases", "concept:revenue"),
         ("increases:revenue", "period:2020-10-01/2020-12-31"),
     ]
+
+
+def test_a_row_that_two_lists_share_is_dated_with_each(store, write):
+    store.ingest(write("old.csv", "ticker,sector\nA,Tech\nB,Tech\n"), known_at="2018-01-01")
+    store.ingest(write("new.csv", "ticker,sector\nA,Tech\nB,Media\n"), known_at="2021-01-01")
+    assert list(store.as_of("2019-01-01").companies()["ticker"]) == ["A", "B"]

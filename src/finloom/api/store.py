@@ -49,7 +49,7 @@ class Store(View):
         from finloom.sources.files import Walk
         from finloom.sources.options import SourceOptions
 
-        options = SourceOptions(kind, columns or {}, date_format, encoding)
+        options = SourceOptions(kind, columns or {}, date_format, encoding, self.market.zone)
         zone = None if tz is None else check_zone(tz)
         backdated = None if known_at is None else self.market.instant(known_at)
         walk = Walk(paths)

@@ -48,7 +48,10 @@ def candidates(task: Task, model: object) -> dict[str, Maker]:
         check_choice("model", model, ["auto", *task.models])
         return dict(task.models) if model == "auto" else {model: task.models[model]}
     found = _imported(model) if isinstance(model, str) else model
-    instance = found() if isinstance(found, type) else found
+    try:
+        instance = found() if isinstance(found, type) else found
+    except TypeError as error:
+        raise UsageError(f"The model {model} cannot be made with no arguments: {error}.") from None
     if not isinstance(instance, Model):
         raise UsageError(f"{type(instance).__name__} is not a model: it needs the methods fit and predict.")
     if hasattr(instance, "__sklearn_tags__"):

@@ -8,11 +8,34 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from finloom.forecast.models import Maker
-from finloom.forecast.protocols import Dataset, Mask, Task
+from finloom.forecast.protocols import Cases, Dataset, Mask, Model, Task
 from finloom.schema.errors import InputError, NotEnoughData
 
 Scores = NDArray[np.float64]
 VALIDATION_FOLDS = 4
+
+
+def _fitted(make: Maker, past: Cases) -> Model:
+    model = make()
+    model.fit(past)
+    return model
+
+
+def _users_scores(name: str, make: Maker, past: Cases, present: Cases) -> Scores:
+    """One origin a call, or a model could read an origin's outcome from the next one's features."""
+    origins = present.keys["origin"]
+    try:
+        model = _fitted(make, past)
+        parts = [model.predict(present.rows(np.asarray(origins == origin))) for origin in origins.unique()]
+        scores = np.concatenate([np.asarray(part, np.float64).ravel() for part in parts])
+    except Exception as error:
+        raise InputError(f"The model {name} failed: {type(error).__name__}: {error}") from error
+    if len(scores) != len(present) or not np.isfinite(scores).all():
+        raise InputError(
+            f"The model {name} gave {np.isfinite(scores).sum():,} finite scores for {len(present):,} cases. "
+            "It must give one for each; features can be NaN."
+        )
+    return scores
 
 
 class WalkForward:
@@ -50,18 +73,11 @@ class WalkForward:
                 self._on_fit(f"{name} from {self._start(fold):%Y-%m-%d}")
             cases, settled = self.dataset.cases.only(inputs), self._settled(fold)
             past, present = cases.rows(settled), cases.rows(self.dataset.fold == fold)
-            model = make()
-            model.fit(replace(past, target=self.task.target(past.keys, self.dataset.outcome[settled])))
-            # One origin a call, or a model could read an origin's outcome from the next one's features.
-            origins = present.keys["origin"]
-            parts = (
-                [present]
-                if name in self.task.models
-                else [present.rows(np.asarray(origins == o)) for o in origins.unique()]
-            )
-            scores = np.concatenate([np.asarray(model.predict(part), np.float64).ravel() for part in parts])
-            if len(scores) != len(present):
-                raise InputError(f"The model {name} gave {len(scores):,} scores for {len(present):,} cases.")
+            past = replace(past, target=self.task.target(past.keys, self.dataset.outcome[settled]))
+            if name in self.task.models:
+                scores = np.asarray(_fitted(make, past).predict(present), np.float64)
+            else:
+                scores = _users_scores(name, make, past, present)
             self._scored[key] = scores
         return self._scored[key]
 

@@ -148,7 +148,6 @@ class Decoder:
         spans = np.array([(node.row, node.first, node.last, node.kind) for node in self.nodes])
         rows, kinds = spans[:, 0], spans[:, 3]
         wanted = JUDGED[kinds[:, None], kinds] & (rows[:, None] == rows)
-        wanted[kinds == KIND["unnamed"]] &= np.isin(rows, rows[kinds == KIND["concept"]])
         np.fill_diagonal(wanted, False)
         pairs = np.argwhere(wanted)
         index = np.cumsum(wanted).reshape(wanted.shape) - 1

@@ -64,6 +64,8 @@ def facts_of(sentence: Sentence, parse: Parse, mentions: list[Mention], topic: M
     facts: dict[tuple[object, ...], Fact] = {}
     for edge in sorted(parse.edges, key=lambda edge: -edge.confidence):
         subject, target = party(edge.subject), party(edge.object)
+        if edge.subject.kind == "unnamed" and target.type != "concept":
+            subject = Mention(None, None, "organization", None)  # an unnamed rater or buyer is not the topic
         if (subject.type, subject.name) == (target.type, target.name):
             continue
         # A measure has one direction, and two names have one order: only the likeliest reading stands.
@@ -85,4 +87,12 @@ def facts_of(sentence: Sentence, parse: Parse, mentions: list[Mention], topic: M
                 _figures(edge, sentence),
                 dates[0] if dates else None,
             )
-    return sorted(facts.values(), key=lambda fact: (fact.object.start, fact.subject.start or 0, fact.relation))
+    named = {(fact.relation, fact.object.name) for fact in facts.values() if fact.subject.start is not None}
+    kept = [
+        fact
+        for fact in facts.values()
+        if fact.subject.start is not None
+        or fact.object.type == "concept"
+        or (fact.relation, fact.object.name) not in named
+    ]
+    return sorted(kept, key=lambda fact: (fact.object.start, fact.subject.start or 0, fact.relation))

@@ -10,20 +10,21 @@ SIGNS = LEXICON["currency_signs"] | CODES
 UNITS = LEXICON["units"] | LEXICON["cents"] | CODES
 SCALES, NUMBER_WORDS = LEXICON["scales"], LEXICON["numbers"]
 
-DIGITS = (
-    r"\d{1,4}[- ]\d{1,2}/(?:2|4|8|16|32)\b|\d/(?:2|4|8|16)\b|\d{1,15}(?:,\d{1,3}(?!\d)){0,5}(?:\.\d{1,9})?|\.\d{1,9}"
-)
+FRACTION = r"\d{1,4}[- ]\d{1,2}/(?:2|4|8|16|32)\b|\d/(?:2|4|8|16)\b"
+DIGITS = FRACTION + r"|(?:\d{1,3}(?: \d{3}\b){1,4}|\d{1,15})(?:,\d{1,3}(?!\d)){0,5}(?:\.\d{1,9})?|\.\d{1,9}"
 NUMBER = rf"{DIGITS}|{any_of(NUMBER_WORDS)}\b"
 # Finding the numbers first and their surroundings afterwards is several times faster than one search for both.
 ANCHOR = re.compile(rf"(?<![\d.])\.?\d|\b{any_of(NUMBER_WORDS)}\b")
 SIGN = re.compile(rf"(?<![a-z]){any_of(SIGNS)} ?(?P<minus>[-−(])?$")
 AMOUNT = re.compile(
-    rf"(?P<number>{NUMBER})(?:(?!-[a-z]\b)[ -]{{0,2}}(?P<scale>{any_of(SCALES)})(?![a-z&]))?"
+    rf"(?P<number>{NUMBER})(?:(?!-[a-z]\b)\)?[ -]{{0,2}}(?P<scale>{any_of(SCALES)})(?![a-z&]))?"
     rf"(?:[ -]{{0,2}}(?P<unit>{any_of(UNITS)})(?![a-z]))?"
 )
 RANGE = re.compile(rf"(?P<word> to | and | ?[-–] ?)(?:{any_of(SIGNS)} ?)?")
 RATIO = re.compile(rf"[- ]for[- ]({NUMBER})")
-MOVE_BEFORE = re.compile(r"\b(?:from|by) (?:about |approximately )?$")
+MOVE_BEFORE = re.compile(rf"\b{any_of(LEXICON['moves'])} (?:about |approximately )?$")
+NEGATIVE_BEFORE = re.compile(r"(?:(?:^|[ (])[-−]|\b(?:of|was|were|to) \(|negative )$")
+LONGER_NUMBER = re.compile(r"(?:ty[- ]|hundred (?:and )?|point )$")  # "twenty-five" is not five
 
 
 def _number(words: str) -> float:
@@ -33,7 +34,7 @@ def _number(words: str) -> float:
         *whole, above, below = map(int, re.split(r"[- /]", words))
         return sum(whole) + above / below
     # A last group of under three digits follows a decimal comma: "12,1 mn".
-    return float(re.sub(r",(\d{1,2})$", r".\1", words).replace(",", ""))
+    return float(re.sub(r",(\d{1,2})$", r".\1", words).replace(",", "").replace(" ", ""))
 
 
 def _value(amount: re.Match[str], scale: str | None, unit: str | None) -> float:
@@ -75,7 +76,8 @@ def find_figures(lowered: str) -> list[Figure]:
         sign = SIGN.search(lowered, max(0, start - 7), start)
         currency = SIGNS[sign[0].rstrip(" -−(")] if sign else None
         start = sign.start() if sign else start
-        if start and lowered[start - 1].isalnum():
+        before = lowered[max(0, start - 12) : start]
+        if before[-1:].isalnum() or (low["number"] in NUMBER_WORDS and LONGER_NUMBER.search(before)):
             continue
         if ratio := RATIO.match(lowered, position):
             position = ratio.end()
@@ -91,6 +93,6 @@ def find_figures(lowered: str) -> list[Figure]:
         if high is not low:
             figures.append(Figure(start, position, float(f"{sum(ends) / 2:.12g}"), unit, *ends))
         else:
-            is_negative = (sign and sign["minus"]) or lowered[max(0, start - 2) : start] in (" -", " −", "(-", "-")
+            is_negative = (sign and sign["minus"]) or NEGATIVE_BEFORE.search(before)
             figures.append(Figure(start, position, -ends[0] if is_negative else ends[0], unit))
     return figures

@@ -13,6 +13,8 @@ ROLES = (None, *FIGURE_ROLES, "when")
 RELATIONS = (*ontology().relations, "other")
 # Concepts with wording of their own are told apart by it, not by the model.
 CONCEPTS = (*(name for name in ontology().concepts if name not in ontology().wording), "other")
+# What is often said with no subject: "Quill was downgraded", "Quill agreed to be acquired".
+ANONYMOUS = ("upgrades", "downgrades", "rates", "acquires")
 SYMMETRIC = np.array([name != "other" and ontology().relations[name].symmetric for name in RELATIONS])
 
 
@@ -21,7 +23,7 @@ def entity_type(kind: str) -> str:
 
 
 def _allows(relation: str, subject: str, target: str) -> bool:
-    if target == "unnamed" or (subject == "unnamed" and target != "concept"):
+    if target == "unnamed" or (subject == "unnamed" and target != "concept" and relation not in ANONYMOUS):
         return False
     subject, target = entity_type(subject), entity_type(target)
     if relation == "other":

@@ -16,4 +16,4 @@ def is_english(text: str) -> bool:
     if not sample.isascii() and len(OTHER_SCRIPT.findall(sample)) > len(re.findall("[a-zA-Z]", sample)) / 2:
         return False
     foreign = len(FOREIGN.intersection(words))
-    return foreign < 2 or foreign <= 2 * len(ENGLISH.intersection(map(str.lower, words))) + len(words) // 40
+    return foreign < 3 or foreign <= 2 * len(ENGLISH.intersection(map(str.lower, words))) + len(words) // 40

@@ -40,6 +40,7 @@ class Document:
     author: str | None = None
     label: str | None = None
     genre: str | None = None
+    dated_by_path: bool = False
 
     @property
     def text_id(self) -> int:

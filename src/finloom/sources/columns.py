@@ -51,10 +51,13 @@ def recognise(header: Header, overrides: Mapping[str, str], told: str | None = N
     if told:
         return told if fits[told] else None
     # A company list may describe its companies, and posts may carry the day's price.
-    has_plain_text = squeeze(find_columns(header, "documents", overrides).get("text", "description")) != "description"
-    if has_plain_text or "text" in overrides:
+    text = squeeze(find_columns(header, "documents", overrides).get("text", "summary"))
+    if text not in ("summary", "description") or "text" in overrides:
         return "documents"
-    if fits["companies"] and len(has["companies"]) > 1 and not fits["fundamentals"]:
+    is_list = has["companies"] & {"cik", "sector", "industry"} or (
+        "name" in has["companies"] and "title" not in has["documents"]
+    )
+    if fits["companies"] and is_list and not fits["fundamentals"]:
         return "companies"
-    fits["companies"] = fits["companies"] and len(header) == 1
+    fits["companies"] = fits["companies"] and (len(header) == 1 or bool(has["companies"] & {"valid_from", "valid_to"}))
     return next((kind for kind, fit in fits.items() if fit), None)

@@ -1,5 +1,6 @@
 """Company lists: tickers with their names, CIKs and sectors."""
 
+import hashlib
 import re
 
 import pyarrow as pa
@@ -44,4 +45,6 @@ def read_companies(sheet: Sheet) -> pa.Table:
     }
     sheet.reject(pc.is_null(columns["ticker"]), "it has no ticker.")
     sheet.reject(pc.greater(columns["valid_from"], columns["valid_to"]), "its valid_from is after its valid_to.")
-    return sheet.finish(columns)
+    rows = sheet.finish(columns)
+    edition = hashlib.sha256(repr(sorted(map(repr, rows.to_pylist()))).encode()).hexdigest()[:16]
+    return rows.append_column("edition", pa.repeat(edition, len(rows)))

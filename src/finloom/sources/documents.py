@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Any
 
 import pyarrow as pa
@@ -19,14 +20,17 @@ from finloom.sources.times import TWITTER, AmbiguousDate, TimeReader, date_in_pa
 CMIN_HEADLINES = ("text", "created_at")
 CMIN_STORIES = ("date", "time", "ticker", "name", "title", "summary", "link")
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d")
+DATE_COLUMN = re.compile("dat|time|day|publish|creat|releas|when", re.IGNORECASE)
 TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d")
 TICKER_LIST = re.compile(r"[^,;|\[\]'\"]+")
+NO_TICKER = ("N-A", "#N-A", "NULL", "NONE", "NAN", "-")  # NA is one
 MISSING = frozenset(SETTINGS["missing_values"])
 
 
 def _tickers(value: Any) -> tuple[str, ...]:
     listed = value if isinstance(value, list) else TICKER_LIST.findall(as_words(value) or "")
-    return tuple(dict.fromkeys(ticker_key(words) for item in listed if (words := as_words(item))))
+    tickers = (ticker_key(words) for item in listed if (words := as_words(item)))
+    return tuple(dict.fromkeys(ticker for ticker in tickers if ticker not in NO_TICKER))
 
 
 def _text(cells: dict[str, Any], title: str | None) -> str:
@@ -50,13 +54,12 @@ class _DocumentReader:
         self.companies: set[tuple[str, str]] = set()
 
     def _published(self, cells: dict[str, Any]) -> Stamp | None:
-        if "published_at" not in cells and "time" not in cells:
-            return date_in_path(self._file.trail)
-        day, time = as_words(cells.get("published_at")), as_words(cells.get("time"))
-        words = f"{day} {time}" if day and time and TIME_OF_DAY.match(time) and ":" not in day else day
-        if time and not TIME_OF_DAY.match(time) and ":" not in (day or ""):
-            words = time
-        return self._time(words) if words and words.casefold() not in MISSING else None
+        given = (as_words(cells.get(name)) or "" for name in ("published_at", "time"))
+        day, time = ("" if words.casefold() in MISSING else words for words in given)
+        stamp = self._time(day) if day else None
+        if not time or (stamp and stamp.at.time() != datetime.min.time()):
+            return stamp
+        return self._time(f"{stamp.at.date()} {time}" if stamp and TIME_OF_DAY.match(time) else time)
 
     def __call__(self, row: Row) -> Document:
         header = tuple(row.cells)
@@ -70,6 +73,10 @@ class _DocumentReader:
         document = Document(
             _text(cells, words.get("title")), source, self._published(cells), tickers=_tickers(cells.get("ticker"))
         )
+        # A column of dates that was not recognised may well be later than the date in the path.
+        if not document.published and not DATE_COLUMN.search(" ".join(header)):
+            document.published = date_in_path(self._file.trail)
+            document.dated_by_path = document.published is not None
         for name, value in words.items():
             setattr(document, name, value.casefold() if value and name == "genre" else value)
         is_cmin = header == CMIN_STORIES or (set(header) == {*CMIN_HEADLINES} and isinstance(cells["text"], list))

@@ -1,4 +1,4 @@
-"""Financial statements with one row a period and one column a concept."""
+"""Financial statements with one column a concept, or one row a figure."""
 
 import re
 
@@ -7,10 +7,16 @@ import pyarrow.compute as pc
 
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Stamp
+from finloom.sources.columns import SETTINGS, squeeze
 from finloom.sources.sheet import Sheet
 
 STATED = pa.struct({"stated_at": pa.timestamp("us"), "in_utc": pa.bool_(), "date_only": pa.bool_()})
-NUMBER_LIKE = r"^[-+(−$€£¥₹ ]*[\d.][\d.,' ]*([eE][-+]?\d+)?[) $€£]*$"
+# Also with a scale or a unit, which is then refused by name and not passed over as words.
+NUMBER_LIKE = r"^[-+(−$€£¥₹ ]*[\d.][\d.,' ]*([eE][-+]?\d+)?[) $€£%a-zA-Z]{0,8}$"
+
+
+def _concept(name: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
 def _holds_numbers(column: pa.Array) -> bool:
@@ -21,7 +27,11 @@ def _holds_numbers(column: pa.Array) -> bool:
 def read_fundamentals(sheet: Sheet) -> pa.Table:
     """One row a figure. Columns of words, such as a currency or a name, are not concepts."""
     others = [name for name in sheet.cells.column_names if name.strip() and name not in sheet.columns.values()]
-    concepts = [name for name in others if _holds_numbers(sheet.raw(name))]
+    concepts = [
+        name for name in others if squeeze(name) not in SETTINGS["not_concepts"] and _holds_numbers(sheet.raw(name))
+    ]
+    is_long = {"concept", "value"} <= sheet.columns.keys()
+    concepts = ["value"] if is_long else concepts
     if not concepts:
         raise InputError("it has a period_end but no column of figures.")
     keys = {
@@ -36,6 +46,9 @@ def read_fundamentals(sheet: Sheet) -> pa.Table:
     sheet.reject(early, "it is published before its period ends, which would be look-ahead.")
     parts = []
     for name in concepts:
-        concept = pa.repeat("_".join(re.findall(r"[^\W_]+", name.casefold())), len(sheet.cells))
+        concept = (
+            sheet.convert("concept", _concept, pa.string()) if is_long else pa.repeat(_concept(name), len(sheet.cells))
+        )
+        sheet.reject(pc.is_null(concept), "it has no concept.")
         parts.append(sheet.finish(keys | {"concept": concept, "value": values[name]}))
     return pa.concat_tables(parts).filter(pc.field("value").is_valid())

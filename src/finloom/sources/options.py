@@ -1,6 +1,5 @@
 """What a user can say about their files when recognition is not enough."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -17,6 +16,7 @@ class SourceOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     date_format: str | None = None
     encoding: str | None = None
+    market_zone: str = "UTC"
 
     def __post_init__(self) -> None:
         if self.kind is not None:
@@ -24,6 +24,6 @@ class SourceOptions:
         for name in self.columns:
             check_choice("column", name, sorted({column for columns in SPELLINGS.values() for column in columns}))
         try:
-            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")
         except LookupError:
             raise UsageError(f"Unknown encoding {self.encoding!r}. Use a name such as cp1252.") from None

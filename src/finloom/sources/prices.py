@@ -17,8 +17,7 @@ def _previous(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def read_prices(sheet: Sheet) -> pa.Table:
     """Each bar carries the one before it in its file: vendors adjust old prices, so only those two compare."""
     bars = {"ticker": sheet.tickers(), "date": sheet.days("date"), **sheet.numbers(NUMBERS)}
-    if "close" not in sheet.columns:
-        bars["close"] = bars["adj_close"]
+    bars["close"] = pc.coalesce(bars["close"], bars["adj_close"])
     sheet.reject(pc.is_null(bars["date"]), "it has no date.")
     sheet.reject(pc.is_null(bars["ticker"]), "it has no ticker.")
     # Yahoo writes a row of nulls for a day with no trading.

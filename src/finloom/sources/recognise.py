@@ -7,7 +7,7 @@ from itertools import chain, islice
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Document, Problem, Table
 from finloom.sources import delimited, jsonlines, parquet, plain, reuters
-from finloom.sources.columns import NEEDS, SPELLINGS, find_columns, recognise
+from finloom.sources.columns import NEEDS, SPELLINGS, find_columns, recognise, squeeze
 from finloom.sources.companies import read_companies
 from finloom.sources.documents import read_documents
 from finloom.sources.files import File
@@ -73,7 +73,7 @@ def read_file(file: File, options: SourceOptions) -> Iterator[Document | Table |
         raise InputError(f"its kind is unknown from the columns {columns} ({needs}). Pass --kind and --column.")
     found = find_columns(tuple(first.cells), kind, options.columns)
     for ours, theirs in options.columns.items():
-        if first.number and ours in SPELLINGS[kind] and ours not in found:
+        if first.number and ours in SPELLINGS[kind] and squeeze(found.get(ours, "")) != squeeze(theirs):
             raise InputError(f"it has no column {theirs!r}, which --column names as {ours}.")
     if kind == "documents":
         yield from read_documents(file, chain(top, rows), options)

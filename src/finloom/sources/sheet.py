@@ -4,8 +4,10 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable
+from datetime import date, time
 from itertools import islice
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -37,7 +39,7 @@ class Sheet:
 
     def __init__(self, file: File, kind: str, rows: Iterable[Row | Problem], options: SourceOptions) -> None:
         self.file, self.problems = file, list[Problem]()
-        self._time = TimeReader(options.date_format)
+        self._time, self._market_zone = TimeReader(options.date_format), ZoneInfo(options.market_zone)
         self._numbers: list[int | None] = []
         self._bad: set[int] = set()
         chunks, remaining = [], iter(rows)
@@ -108,7 +110,8 @@ class Sheet:
 
     def tickers(self) -> pa.Array:
         """The ticker column, in which NA is a ticker, or the file's name."""
-        if "ticker" in self.columns:
+        is_name = self.columns.get("ticker", "").casefold() == "name"  # a ticker in some files, but not with a space
+        if "ticker" in self.columns and not (is_name and pc.any(pc.match_substring(self.raw("ticker"), " ")).as_py()):
             return self.convert("ticker", ticker_key, pa.string(), missing=frozenset([""]))
         named = TICKER_FILE.fullmatch(os.path.splitext(self.file.name)[0])
         if not named or named[1].casefold() in SETTINGS["generic_names"]:
@@ -129,7 +132,13 @@ class Sheet:
             return self.convert(column, lambda words: read(self._time(words)), to)
 
     def days(self, column: str) -> pa.Array:
-        return self.times(column, lambda stamp: stamp.at.date(), pa.date32())
+        """Midnight is the day written. Any other instant is on the market's day: 15:00 UTC is Tokyo's next."""
+
+        def day(stamp: Stamp) -> date:
+            is_instant = stamp.at.tzinfo and stamp.at.time() != time.min
+            return (stamp.at.astimezone(self._market_zone) if is_instant else stamp.at).date()
+
+        return self.times(column, day, pa.date32())
 
     def numbers(self, columns: list[str]) -> dict[str, pa.Array]:
         """Columns of numbers, which together show whether the file's decimal sign is the point or the comma."""

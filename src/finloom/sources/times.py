@@ -73,7 +73,8 @@ class TimeReader:
             except ValueError:
                 return datetime.fromisoformat(words)
         if epoch := EPOCH.fullmatch(words):
-            return datetime.fromtimestamp(float(words) / (1000 if epoch[2] else 1), UTC)
+            seconds = float(words) / (1000 if epoch[2] else 1)
+            return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=UTC if seconds % 86_400 else None)
         try:
             return datetime.fromisoformat(words)
         except ValueError:
@@ -83,7 +84,7 @@ class TimeReader:
         if words.replace(".", "", 1).isdigit():
             raise ValueError(words)
         numeric = NUMERIC.match(words)
-        day_first = self._order(words, int(numeric[1]), numeric[2], int(numeric[3])) if numeric else False
+        day_first = self._order(words, int(numeric[1]), int(numeric[3])) if numeric else False
         # Whatever differs between two defaults was missing from the words.
         one, other = (
             parser.parse(SIGNED_UTC.sub("", words), default=default, dayfirst=day_first, tzinfos=_zone)
@@ -93,12 +94,10 @@ class TimeReader:
             raise ValueError(words)
         return one
 
-    def _order(self, words: str, first: int, separator: str, second: int) -> bool:
+    def _order(self, words: str, first: int, second: int) -> bool:
         if first == second:
             return False
         shown = True if first > 12 else False if second > 12 else self._day_first
-        if shown is None and separator == ".":
-            return True
         if shown is None:
             raise AmbiguousDate(f"{words!r} fits both day-first and month-first. Pass --date-format, such as %d/%m/%Y.")
         if max(first, second) > 31 or min(first, second) > 12:

@@ -27,8 +27,10 @@ def run(query: str, tables: dict[str, pa.Table], all_names: list[str]) -> pa.Tab
             connection.register(name, table)
         connection.execute("SET enable_external_access = false; SET lock_configuration = true")
         try:
-            return connection.sql(query).to_arrow_table()
+            answer = connection.sql(query).to_arrow_table()
         except duckdb.CatalogException as error:
             raise InputError(f"{str(error).splitlines()[0]} The tables are: {', '.join(all_names)}.") from None
         except duckdb.Error as error:
             raise InputError(str(error)) from None
+    names = answer.column_names
+    return answer.rename_columns([name + f"_{i}" * (name in names[:i]) for i, name in enumerate(names)])

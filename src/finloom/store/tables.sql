@@ -23,7 +23,7 @@ CREATE TABLE facts (
 -- Source rows. stated_at is the time as written, or in UTC where an offset came with it.
 CREATE TABLE sightings (
     row_id UBIGINT, ingested_at TIMESTAMPTZ, text_id BIGINT,
-    stated_at TIMESTAMP, in_utc BOOLEAN, date_only BOOLEAN, source_zone VARCHAR,
+    stated_at TIMESTAMP, in_utc BOOLEAN, date_only BOOLEAN, source_zone VARCHAR, dated_by_path BOOLEAN,
     ticker VARCHAR, issuer VARCHAR, source VARCHAR, id VARCHAR, title VARCHAR, url VARCHAR, author VARCHAR,
     label VARCHAR, genre VARCHAR
 );
@@ -38,7 +38,8 @@ CREATE TABLE fundamentals (
 );
 CREATE TABLE companies (
     row_id UBIGINT, ingested_at TIMESTAMPTZ, ticker VARCHAR, name VARCHAR, key VARCHAR, cik BIGINT,
-    sector VARCHAR, industry VARCHAR, fiscal_year_end INTEGER, valid_from DATE, valid_to DATE, saved_on DATE
+    sector VARCHAR, industry VARCHAR, fiscal_year_end INTEGER, valid_from DATE, valid_to DATE, saved_on DATE,
+    edition VARCHAR  -- a hash of the whole list, so that a row that two lists share is dated with each
 );
 
 -- What users have said: of a source row's time (--tz, --known-at), of a name, of a fact and of the reader.

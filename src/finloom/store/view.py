@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from finloom.schema.clock import Market, When
-from finloom.schema.errors import check_choice
+from finloom.schema.errors import InputError, check_choice
 from finloom.schema.names import ticker_key
 from finloom.schema.ontology import STATUSES, ontology
 from finloom.schema.periods import resolve_period
@@ -32,6 +32,7 @@ ASSUMPTIONS = {
     "no time of day": "have no time of day, and are known at the end of their day",
     "no zone": "have no time zone, and are known at the later of their UTC and market-zone readings (--tz sets it)",
     "no date": "have no date, and are known from when they were first ingested (--known-at sets it)",
+    "path": "have no date of their own, and are known at the end of the day that their file's path names",
     "backdated": "have no date of their own, and are backdated by --known-at",
     "no publication date": "have no publication date, and are known 90 days after their period's end",
 }
@@ -205,7 +206,10 @@ class View:
         sandbox.check(query)
         names = [name for name in queries.TABLES if re.search(rf"\b{name}\b", query, re.IGNORECASE)]
         tables = {name: self._fetch(queries.TABLES[name]) for name in names or queries.TABLES}
-        return _frame(sandbox.run(query, tables, list(queries.TABLES)))
+        try:
+            return _frame(sandbox.run(query, tables, list(queries.TABLES)))
+        except (ValueError, OverflowError, pa.ArrowException) as error:
+            raise InputError(f"pandas cannot hold a value of the answer ({error}). Cast it to VARCHAR.") from None
 
     def assumptions(self) -> list[str]:
         """The dates that had to be assumed, as sentences."""

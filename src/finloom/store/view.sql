@@ -25,9 +25,9 @@ FROM stored.datings GROUP BY row_id;
 CREATE VIEW sightings AS FROM (
     SELECT text_id, ticker, issuer, source, id, title, url, author, label, genre,
         coalesce(published(stated_at, in_utc, date_only, coalesce(zone, source_zone)), backdated_to, ingested_at) AS known_at,
-        if(
-            stated_at IS NULL, undated_assumption(backdated_to), time_assumption(in_utc, date_only, coalesce(zone, source_zone))
-        ) AS assumption
+        CASE WHEN stated_at IS NULL THEN undated_assumption(backdated_to) WHEN dated_by_path THEN 'path'
+            ELSE time_assumption(in_utc, date_only, coalesce(zone, source_zone))
+        END AS assumption
     FROM stored.sightings LEFT JOIN datings USING (row_id)
 ) WHERE known_at <= getvariable('as_of');
 
@@ -47,7 +47,7 @@ FROM (
 CREATE VIEW companies AS FROM (
     SELECT ticker, name, cik, sector, industry, fiscal_year_end, valid_from, valid_to, company,
         coalesce(end_of_day(saved_on, NULL), backdated_to, ingested_at) AS known_at,
-        if(saved_on IS NULL, undated_assumption(backdated_to), NULL) AS assumption
+        if(saved_on IS NULL, undated_assumption(backdated_to), 'path') AS assumption
     FROM stored.companies JOIN (SELECT row_id, company FROM listings) USING (row_id) LEFT JOIN datings USING (row_id)
 ) WHERE known_at <= getvariable('as_of');
 

@@ -1,7 +1,9 @@
 """What the graph and the text say at each close: a stock's events and tone, and its neighbours' returns."""
 
 import tomllib
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from datetime import date
 from importlib.resources import files
 
 import numpy as np
@@ -90,11 +92,16 @@ def _neighbours(panel: Panel, edges: pd.DataFrame, name: str) -> Group:
     return _peer_returns(panel, name, links.assign(until=len(panel.closes)))
 
 
-def _sector(panel: Panel, companies: pd.DataFrame) -> Group:
-    """A stock is in the sector of the latest list known that gives it one."""
-    listed = panel.place(companies.dropna(subset="sector")[["company", "sector", "known_at"]], "company")
-    spells = listed.sort_values(["column", "known_at", "sector"]).drop_duplicates(["column", "day"], keep="last")
-    spells = spells.assign(until=spells.groupby("column")["day"].shift(-1, fill_value=len(panel.closes)))
+def _sector(panel: Panel, companies: pd.DataFrame, zone: str) -> Group:
+    """A stock is in the sector of the latest list known that gives it one, while that row is valid."""
+    listed = panel.place(companies.dropna(subset="sector").drop(columns="ticker"), "company")
+    days = list(panel.closes.tz_convert(zone).date)
+    first = [bisect_left(days, day or date.min) for day in listed["valid_from"]]
+    until = [bisect_right(days, day or date.max) for day in listed["valid_to"]]
+    spells = listed.assign(day=np.maximum(listed["day"], np.array(first, int)), until=until).query("day < until")
+    spells = spells.sort_values(["column", "day", "known_at", "sector"])
+    following = spells.groupby("column")["day"].shift(-1, fill_value=len(panel.closes))
+    spells = spells.assign(until=np.minimum(spells["until"], following)).query("day < until")
     pairs = spells.merge(spells, on="sector", suffixes=("", "_peer")).query("company != company_peer")
     links = pairs.assign(
         peer=pairs["column_peer"],
@@ -112,7 +119,7 @@ def graph_features(view: View, panel: Panel, groups: list[str]) -> dict[str, Gro
     makers: dict[str, Callable[[str], Group]] = {
         "events": lambda _: _events(panel, edges),
         "tone": lambda _: _tone(panel, view.tone()),
-        "sector": lambda _: _sector(panel, view.companies()),
+        "sector": lambda _: _sector(panel, view.companies(), view.market.zone),
         **dict.fromkeys(NEIGHBOURS, lambda name: _neighbours(panel, edges, name)),
     }
     return {name: makers[name](name) for name in groups if name in makers}

@@ -8,12 +8,13 @@ import pandas as pd
 
 from finloom.schema.errors import NotEnoughData
 
+USUAL_DAYS = 5
 PREFERRED = r".+-P[A-Z]?"
 
 
 @dataclass(frozen=True)
 class Panel:
-    """Each matrix has a row for each day with any bar, numbered from 0, and NaN where a stock has none.
+    """Each matrix has a row for each trading day, numbered from 0, and NaN where a stock has none.
 
     Where a ticker has passed to another company, each holder has a column of its own. `securities` gives each
     `column` its `ticker` and `company`.
@@ -32,22 +33,27 @@ class Panel:
         bars = bars[~bars["ticker"].str.fullmatch(PREFERRED)]
         if bars.empty:
             raise NotEnoughData("The store has no prices known by then. Ingest daily prices first.")
-        day, closes = pd.factorize(bars["known_at"], sort=True)
+        # A day on which only a few of the usual securities trade, such as a coin's Sunday, is not the market's.
+        traded = bars["known_at"].value_counts().sort_index()
+        closes = pd.DatetimeIndex(traded.index[traded >= traded.rolling(USUAL_DAYS, min_periods=1).max() / 2])
+        bars = bars[bars["known_at"] <= closes[-1]]
+        day = closes.searchsorted(pd.DatetimeIndex(bars["known_at"]))
+        on_day = bars["known_at"].isin(closes).to_numpy()
         holders = bars.groupby(["ticker", "company"])
         column, securities = holders.ngroup().to_numpy(), holders.size().index.to_frame(index=False)
 
-        def matrix(values: pd.Series | float) -> pd.DataFrame:
+        def matrix(values: pd.Series) -> pd.DataFrame:
             filled = np.full((len(closes), len(securities)), np.nan)
-            filled[day, column] = values
+            filled[day[on_day], column[on_day]] = values[on_day]
             return pd.DataFrame(filled)
 
         return cls(
-            pd.DatetimeIndex(closes),
-            matrix(bars["return"].transform(np.log1p)),
+            closes,
+            matrix(bars["return"].transform(np.log1p).groupby([day, column]).cumsum(skipna=False)),
             # Shares times price, and high over low, are the same whatever later splits did to the levels.
             matrix(bars["volume"] * bars["close"]),
             matrix(bars["high"] / bars["low"].where(bars["low"] > 0) - 1),
-            matrix(1.0).notna(),
+            matrix(bars["close"]).notna(),
             securities.assign(column=securities.index),
         )
 

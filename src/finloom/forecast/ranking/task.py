@@ -109,7 +109,6 @@ class Ranking:
         """Spearman's and Pearson's correlation of score with return, and the top fifth's return less the bottom's."""
         origin, returns = keys["origin"], pd.Series(outcome, keys.index)
         scored = pd.Series(scores, keys.index)
-        scored = scored.fillna(scored.groupby(origin).transform("median")).fillna(0.0)
         place = self.target(keys, np.asarray(scored))
         top, bottom = (returns.where(side).groupby(origin).mean() for side in (place >= 0.3, place <= -0.3))
         return pd.DataFrame(
