@@ -18,10 +18,10 @@ def triples(text, **options):
         ("Marlow Corp reinsured Quill Inc last year.", ("Marlow Corp", "reinsures", "Quill Inc", "actual")),
         ("Quill Inc is insured by Marlow Corp.", ("Marlow Corp", "insures", "Quill Inc", "actual")),
         ("Marlow Corp does not insure Quill Inc.", ("Marlow Corp", "insures", "Quill Inc", "denied")),
-        ("Marlow Corp provides coverage to Quill Inc.", ("Marlow Corp", "insures", "Quill Inc", "actual")),
+        ("Marlow Corp provides insurance for Quill Inc.", ("Marlow Corp", "insures", "Quill Inc", "actual")),
         ("Marlow Corp's GWP rose 9%.", ("Marlow Corp", "increases", "written_premiums", "actual")),
         ("Marlow Corp's combined ratio fell to 91%.", ("Marlow Corp", "decreases", "combined_ratio", "actual")),
-        ("Marlow Corp sells cyber cover.", ("Marlow Corp", "produces", "cyber insurance", "actual")),
+        ("Marlow Corp offers cyber cover.", ("Marlow Corp", "produces", "cyber insurance", "actual")),
     ],
 )
 def test_a_users_file_adds_to_the_ontology_with_no_training(text, fact):

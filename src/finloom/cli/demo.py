@@ -8,7 +8,7 @@ from typer import Argument
 
 import finloom
 from finloom.cli.options import Format
-from finloom.cli.output import print_frame, reading_bar
+from finloom.cli.output import print_frame
 from finloom.cli.queries import grouped
 
 COMPANY, NAME = "HLCY", "Halcyra"
@@ -18,8 +18,7 @@ DATES = ("2022-03-31", "2022-12-31")
 def demo(folder: Annotated[Path, Argument(help="Where to build the store.")] = Path("finloom-demo")) -> None:
     """Build a store from a small invented market, query it and forecast. It needs no network."""
     print("Every company, story and price below is INVENTED. It shows how Finloom works, not how well.")
-    with reading_bar():
-        store = finloom.build_demo(folder)
+    store = finloom.build_demo(folder)
 
     def show(title: str, command: str) -> None:
         print(f"\n{title}\n$ finloom {command} --store {shlex.quote(store.database.name)}\n")

@@ -112,6 +112,11 @@ def extract(
         )
         is_flat = form in (Format.TABLE, Format.CSV)
         rows = (row for document in documents for row in _fact_rows(document, form)) if is_flat else documents
+        if form is Format.TABLE:
+            rows = iter(list(rows))  # drawn below, once the bar has gone
+        else:
+            print_rows(rows, FACT_COLUMNS, form)
+    if form is Format.TABLE:
         print_rows(rows, FACT_COLUMNS, form)
     save_unread([problem._asdict() for problem in problems], Problem._fields)
     if problems:

@@ -84,7 +84,7 @@ def _short_forms(entity: _Entity) -> set[str]:
         starts.add(" ".join(words[1:]))
     telling = {word for word in words[1:] if len(word) > 3 and word not in PLACE_IN_NAME.findall(entity.key)}
     nicknames = {short for short, start in LEXICON["nicknames"].items() if start in entity.key}
-    forms = {form for form in starts | telling if not is_generic(form)} | nicknames
+    forms = starts | {word for word in telling if not is_generic(word)} | nicknames
     return {_squeezed(form) for form in (*forms, entity.key)} | _initials(str(entity.mentions[0].name))
 
 

@@ -18,7 +18,7 @@ from finloom.schema.records import Figure
 
 Floats = NDArray[np.float32]
 
-THRESHOLD = 0.6  # the least confidence of a fact, chosen on the validation sentences
+THRESHOLD = 0.8  # the least confidence of a fact: the highest that costs no F1 on the validation sentences
 LEAD_THRESHOLD = 0.2  # that of a statement outside the ontology, which is only listed
 CERTAIN = 50.0  # as a logit
 FRAGMENTS = frozenset(["", *LEXICON["fragments"]])
