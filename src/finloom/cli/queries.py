@@ -24,8 +24,10 @@ def _view(store: Path, as_of: str | None) -> "finloom.View":
 
 def grouped(facts: "DataFrame") -> "DataFrame":
     """One row for each claim, the most recently stated first, with the sentence behind its latest status."""
+    # Each period's revenue is a claim of its own, but a deal is one claim whatever dates are given for it.
+    periods = [facts[name].where(facts["object_type"] == "concept") for name in ("period_from", "period_to")]
     claims = facts.groupby(
-        ["subject_id", "relation", "object_id", "period_from", "period_to"], dropna=False, sort=False
+        [facts["subject_id"], facts["relation"], facts["object_id"], *periods], dropna=False, sort=False
     )
     latest = facts.assign(
         first_seen=claims["known_at"].transform("min"), sources=claims["text_id"].transform("nunique")

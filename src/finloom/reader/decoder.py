@@ -18,8 +18,9 @@ from finloom.schema.records import Figure
 
 Floats = NDArray[np.float32]
 
-THRESHOLD = 0.8  # the least confidence of a fact: the highest that costs no F1 on the validation sentences
-LEAD_THRESHOLD = 0.2  # that of a statement outside the ontology, which is only listed
+# The least confidence of a fact. On the validation sentences, half of those just below it are wrong.
+THRESHOLD = 0.9
+LEAD_THRESHOLD = 0.2  # for a statement outside the ontology, which is only listed
 CERTAIN = 50.0  # as a logit
 FRAGMENTS = frozenset(["", *LEXICON["fragments"]])
 IS_OTHER = np.array(RELATIONS) == "other"

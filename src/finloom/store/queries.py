@@ -1,6 +1,6 @@
 """The queries behind a view's tables, over the views of `view.sql`. `{}` stands for a condition."""
 
-EVIDENCE = r"""regexp_replace(text[start + 1:"end"], '\s+', ' ', 'g') AS evidence"""
+EVIDENCE = 'text[start + 1:"end"] AS evidence'
 FACTS = f"""
     SELECT known_at, subject, relation, object, status, confidence, {EVIDENCE}, source, document_id, url,
         figures, period, day, year_end, predicate, subject_type, subject_ticker, subject_id,
