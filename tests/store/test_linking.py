@@ -63,6 +63,7 @@ def test_only_a_companys_own_words_make_it_the_subject(store, write):
     assert (len(store.facts()), len(store.documents("AAA"))) == (0, 1)
     store.ingest(write("b.jsonl", [row | {"ticker": ticker, "genre": "filing"} for ticker in ("BBB", "CCC")]))
     assert list(store.facts()["subject"]) == ["BBB", "CCC"]
+    assert list(store.facts("CCC")["subject"]) == ["CCC"]
 
 
 def test_an_unknown_name_gets_the_nearest(demo_store, caplog):

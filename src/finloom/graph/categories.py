@@ -29,7 +29,7 @@ def cluster_pairs(
         from gensim.models import Word2Vec
         from sklearn.cluster import KMeans
     except ImportError:
-        raise FinloomError("The categoriser needs the extra `neural`: pip install 'finloom[neural]'.") from None
+        raise FinloomError("The categoriser needs the extra `neural`: pip install '.[neural]' in the clone.") from None
     # One worker and a fixed hash make the clusters, and so the user's names for them, the same on each run.
     vectors = Word2Vec(
         sentences,

@@ -15,7 +15,9 @@ class EntityModel:
             import torch  # noqa: F401  (transformers imports without it, and fails later)
             from transformers import pipeline
         except ImportError:
-            raise FinloomError("An entity model needs the extra `neural`: pip install 'finloom[neural]'.") from None
+            raise FinloomError(
+                "An entity model needs the extra `neural`: pip install '.[neural]' in the clone."
+            ) from None
         try:
             self._tag = pipeline("token-classification", model=name, aggregation_strategy="first", device="cpu")
         except (OSError, ValueError) as error:

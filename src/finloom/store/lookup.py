@@ -30,6 +30,19 @@ BY_TICKER = """
     SELECT DISTINCT entity FROM names
     WHERE ticker = $1 AND (entity = 'ticker:' || $1 OR entity = coalesce((FROM holder), entity)) OR entity = $2
 """
+# Every fact that could link to a wanted entity, so that the others need not be linked at all.
+NARROW = """
+    CREATE TABLE wanted_tickers AS SELECT ticker FROM names SEMI JOIN wanted USING (entity);
+    CREATE TABLE wanted_keys AS
+    SELECT key FROM names WHERE key IS NOT NULL AND (entity IN (FROM wanted) OR ticker IN (FROM wanted_tickers))
+    UNION SELECT key FROM voted_names SEMI JOIN wanted_tickers USING (ticker)
+    UNION SELECT key FROM corrected_names SEMI JOIN wanted_tickers USING (ticker);
+    CREATE TABLE wanted_facts AS FROM stored.facts
+    WHERE subject_key IN (FROM wanted_keys) OR subject_ticker IN (FROM wanted_tickers)
+        OR object_key IN (FROM wanted_keys) OR object_ticker IN (FROM wanted_tickers)
+        OR text_id IN (SELECT text_id FROM stored.sightings WHERE issuer IN (FROM wanted_tickers));
+    CREATE OR REPLACE VIEW candidate_facts AS FROM wanted_facts;
+"""
 BY_NAME = "SELECT DISTINCT entity FROM names WHERE list_contains(?, key)"
 BY_FIRST_WORDS = "SELECT min(entity) FROM names WHERE starts_with(key, ?) HAVING count(DISTINCT entity) = 1"
 
@@ -49,7 +62,7 @@ def find_entities(connection: Connection, words: str) -> bool:
         if entities := [entity for (entity,) in connection.execute(query, values).fetchall()]:
             break
     connection.execute("CREATE TABLE wanted AS SELECT unnest(?::VARCHAR[]) AS entity", [entities])
-    connection.execute("CREATE TABLE wanted_tickers AS SELECT ticker FROM names SEMI JOIN wanted USING (entity)")
+    connection.execute(NARROW)
     return bool(entities)
 
 

@@ -151,9 +151,13 @@ CREATE VIEW mentions AS
 SELECT known_at, name, type, linked_ticker AS ticker, entity, sentiment, key, text_id, start, "end"
 FROM linked('dated_mentions');
 
+-- A search for one entity narrows this (lookup.py).
+CREATE VIEW candidate_facts AS FROM stored.facts;
+
 -- A fact's id comes from its text and what it claims, so it is the same after the text is read again.
 CREATE VIEW stated_facts AS
-SELECT *, left(md5(concat_ws(chr(31), text_id, start, subject_key, relation, object_key)), 12) AS fact_id FROM stored.facts;
+SELECT *, left(md5(concat_ws(chr(31), text_id, start, subject_key, relation, object_key)), 12) AS fact_id
+FROM candidate_facts;
 
 -- A fact about "we" is one fact for each company that issued the text.
 CREATE VIEW dated_facts AS
