@@ -10,8 +10,8 @@ import finloom
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format, column_names
 from finloom.cli.output import Row, as_json, csv_saver, note, print_rows, reading_bar
-from finloom.schema.errors import InputError
 from finloom.schema.inputs import Problem, describe_problems
+from finloom.sources.files import existing
 
 FACT_COLUMNS = ["id", "subject", "relation", "object", "status", "confidence", "figures", "period", "evidence"]
 
@@ -34,8 +34,7 @@ def ingest(
 ) -> None:
     """Read files into the store. Running it again adds only what is new."""
     save_unread, names = csv_saver(unread), column_names(columns)
-    if missing := [path for path in paths if not path.expanduser().exists()]:  # before an empty store is left behind
-        raise InputError(f"{missing[0]}: there is no such file or folder.")
+    paths = [existing(path) for path in paths]  # now, or a mistyped path would leave an empty store behind
     with reading_bar() as progress:
         summary = finloom.open(store, market=market).ingest(
             *paths,

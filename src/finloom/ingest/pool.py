@@ -10,9 +10,7 @@ import loky
 
 from finloom.reader.reader import read_texts
 from finloom.schema.errors import FinloomError, UsageError
-from finloom.schema.records import ReaderSettings, Reading
-
-Readings = dict[int, tuple[str, Reading]]
+from finloom.schema.records import ReaderSettings, Readings
 
 TASK = 125_000  # characters; a second or two of work, against half a second to start a process
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from finloom.ingest.pool import TASK, ReaderPool, Readings
+from finloom.ingest.pool import TASK, ReaderPool
 from finloom.schema.inputs import Document, Problem
+from finloom.schema.records import Readings
 from finloom.sources.files import Walk
 from finloom.sources.options import SourceOptions
 from finloom.sources.recognise import read_file

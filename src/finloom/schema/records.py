@@ -73,6 +73,10 @@ class Reading:
     is_english: bool = True
 
 
+# Texts with their readings, by text id.
+Readings = dict[int, tuple[str, Reading]]
+
+
 class ReaderSettings(NamedTuple):
     """The text of a user's ontology file, and the Hugging Face name or folder of their entity model."""
 

@@ -9,6 +9,7 @@ from typing import Any
 
 SETTINGS: dict[str, Any] = tomllib.loads(files("finloom.sources").joinpath("sources.toml").read_text(encoding="utf-8"))
 SPELLINGS: dict[str, dict[str, list[str]]] = SETTINGS["columns"]
+MISSING = frozenset(SETTINGS["missing_values"])
 NEEDS = {
     "documents": "text or title",
     "prices": "date and close",

@@ -11,7 +11,7 @@ import pyarrow as pa
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Document, Problem, Stamp, Table
 from finloom.schema.names import name_key, ticker_key
-from finloom.sources.columns import SETTINGS, find_columns
+from finloom.sources.columns import MISSING, find_columns
 from finloom.sources.files import File
 from finloom.sources.options import SourceOptions
 from finloom.sources.rows import Row, as_words, checked_text
@@ -24,7 +24,6 @@ DATE_COLUMN = re.compile("dat|time|day|publish|creat|releas|when", re.IGNORECASE
 TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d")
 TICKER_LIST = re.compile(r"[^,;|\[\]'\"]+")
 NO_TICKER = ("N-A", "#N-A", "NULL", "NONE", "NAN", "-")  # NA is one
-MISSING = frozenset(SETTINGS["missing_values"])
 
 
 def _tickers(value: Any) -> tuple[str, ...]:
@@ -99,32 +98,26 @@ def read_documents(
     # Rows wait, in order, from the first whose date is ambiguous until a later row settles it.
     waiting: list[Row] = []
 
-    def attempt(row: Row) -> Document | Problem:
+    def attempt(row: Row) -> tuple[Document | Problem, bool]:
+        """What the row gives, and whether a later row could still change that."""
         try:
-            return read(row)
+            return read(row), False
         except InputError as error:
-            return Problem(file.place, row.number, str(error))
-
-    def is_ambiguous(row: Row) -> bool:
-        try:
-            read(row)
-        except InputError as error:
-            return isinstance(error, AmbiguousDate)
-        return False
+            return Problem(file.place, row.number, str(error)), isinstance(error, AmbiguousDate)
 
     for row in rows:
         if isinstance(row, Problem):
             yield row
             continue
-        result = attempt(row)
-        if waiting or (isinstance(result, Problem) and is_ambiguous(row)):
-            waiting.append(row)
-            if not is_ambiguous(waiting[0]):
-                yield from map(attempt, waiting)
-                waiting.clear()
-        else:
+        result, is_open = attempt(row)
+        if not (waiting or is_open):
             yield result
-    yield from map(attempt, waiting)
+            continue
+        waiting.append(row)
+        if not attempt(waiting[0])[1]:
+            yield from (attempt(held)[0] for held in waiting)
+            waiting.clear()
+    yield from (attempt(held)[0] for held in waiting)
     if read.companies:
         listed = [{"ticker": ticker, "name": name, "key": name_key(name)} for ticker, name in sorted(read.companies)]
         yield Table("companies", pa.Table.from_pylist(listed))

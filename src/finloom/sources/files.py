@@ -80,6 +80,13 @@ class File:
         return io.BytesIO(content)
 
 
+def existing(path: str | os.PathLike[str]) -> Path:
+    found = Path(path).expanduser()
+    if not found.exists():
+        raise InputError(f"{found}: there is no such file or folder.")
+    return found
+
+
 def _buffered(source: IO[bytes]) -> io.BufferedReader:
     return io.BufferedReader(_Stream(source), HEAD)
 
@@ -113,7 +120,7 @@ class Walk:
     def __init__(self, paths: Sequence[str | os.PathLike[str]]) -> None:
         self.passed_over = 0
         self._problems: list[Problem] = []
-        self._files = [found for path in paths for found in self._list(Path(path).expanduser())]
+        self._files = [found for path in paths for found in self._list(existing(path))]
         self._sizes = [os.path.getsize(path) if os.path.exists(path) else 0 for path, _ in self._files]
         self._total, self._done = sum(self._sizes), 0
         self._open: IO[bytes] | None = None
@@ -131,8 +138,6 @@ class Walk:
         return not is_companion
 
     def _list(self, path: Path) -> Iterator[tuple[str, str]]:
-        if not path.exists():
-            raise InputError(f"{path}: there is no such file or folder.")
         if not path.is_dir():
             yield str(path), path.name
             return

@@ -16,14 +16,13 @@ import pyarrow.compute as pc
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Problem, Stamp
 from finloom.schema.names import ticker_key
-from finloom.sources.columns import SETTINGS, find_columns
+from finloom.sources.columns import MISSING, SETTINGS, find_columns
 from finloom.sources.files import File
 from finloom.sources.options import SourceOptions
 from finloom.sources.rows import Row, as_words
 from finloom.sources.times import AmbiguousDate, TimeReader
 
 CHUNK = 50_000
-MISSING = frozenset(SETTINGS["missing_values"])
 DECORATION = re.compile(r"[\s$€£¥₹'’]")
 POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})?(\.\d*)?([eE][-+]?\d+)?")
 COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+)?(,\d*)?([eE][-+]?\d+)?")

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from finloom.schema.inputs import Document, Table
 from finloom.schema.names import name_key
-from finloom.schema.records import Mention, Reading
+from finloom.schema.records import Mention, Readings
 from finloom.store.database import Connection, Database
 
 Rows = list[tuple[Any, ...]]
@@ -27,7 +27,7 @@ class Batch:
 
     documents: list[Document] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
-    readings: dict[int, tuple[str, Reading]] = field(default_factory=dict)
+    readings: Readings = field(default_factory=dict)
 
 
 def _party(mention: Mention) -> tuple[Any, ...]:
@@ -35,7 +35,7 @@ def _party(mention: Mention) -> tuple[Any, ...]:
     return mention.start, mention.end, mention.type, mention.name, key, mention.ticker
 
 
-def _reading_rows(readings: dict[int, tuple[str, Reading]], reader: str) -> dict[str, Rows]:
+def _reading_rows(readings: Readings, reader: str) -> dict[str, Rows]:
     """Rows in the column order of `tables.sql`. Texts come last, as the others are added only for a new text."""
     rows: dict[str, Rows] = {"mentions": [], "aliases": [], "unmapped": [], "facts": [], "texts": []}
     for text_id, (text, reading) in readings.items():
