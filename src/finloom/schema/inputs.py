@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -25,9 +25,24 @@ class Stamp(NamedTuple):
         return self.at.astimezone(UTC).replace(tzinfo=None) if in_utc else self.at, in_utc, self.date_only
 
 
+class Turn(NamedTuple):
+    """What one speaker said on a call, as offsets into the document's text."""
+
+    start: int
+    end: int
+    speaker: str | None
+    affiliation: str | None
+    role: Literal["executive", "analyst", "operator"] | None
+    section: Literal["presentation", "questions"]
+
+
 @dataclass(slots=True)
 class Document:
-    """One sighting of a text. `zone` is the zone that its source is known to use."""
+    """One sighting of a text.
+
+    `zone` is the zone that its source is known to use. `dated_by` says where `published` was found, if the source
+    did not state it. `cik` and `company` are the issuer's, where the source gives them.
+    """
 
     text: str
     source: str
@@ -40,7 +55,10 @@ class Document:
     author: str | None = None
     label: str | None = None
     genre: str | None = None
-    dated_by_path: bool = False
+    dated_by: Literal["path", "dateline"] | None = None
+    cik: int | None = None
+    company: str | None = None
+    turns: tuple[Turn, ...] = ()
 
     @property
     def text_id(self) -> int:

@@ -6,35 +6,33 @@ from itertools import chain, islice
 
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Document, Problem, Table
-from finloom.sources import delimited, jsonlines, parquet, plain, reuters
+from finloom.sources import delimited, jsonlines, parquet
 from finloom.sources.columns import NEEDS, SPELLINGS, find_columns, recognise, squeeze
 from finloom.sources.companies import read_companies
-from finloom.sources.documents import read_documents
 from finloom.sources.files import File
 from finloom.sources.fundamentals import read_fundamentals
 from finloom.sources.options import SourceOptions
 from finloom.sources.prices import read_prices
 from finloom.sources.rows import Row
 from finloom.sources.sheet import Sheet
+from finloom.sources.text import TEXT_SUFFIXES, read_documents, read_plain, text_reader
 
 Format = Callable[[File, SourceOptions], Iterator[Row | Problem]]
 FORMATS: dict[str, Format] = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], delimited.read_rows),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], jsonlines.read_rows),
     **dict.fromkeys([".parquet", ".pq"], parquet.read_rows),
-    **dict.fromkeys([".sgm", ".sgml"], reuters.read_rows),
-    **dict.fromkeys([".txt", ".text", ".md"], plain.read_rows),
 }
 COLUMN_NAME = re.compile(r"\s*(\S+( \S+){0,2}(?<![.!?]))?\s*")
 ROWS_TO_RECOGNISE = 1000
 TABLES = {"prices": read_prices, "companies": read_companies, "fundamentals": read_fundamentals}
 
 
-def _format(file: File, options: SourceOptions) -> Format:
-    known = FORMATS.get(file.suffix)
-    if known and file.suffix != ".txt":
+def _format(file: File, options: SourceOptions) -> Format | None:
+    """None for plain text."""
+    if known := FORMATS.get(file.suffix):
         return known
-    if known or not file.suffix or options.kind:
+    if file.suffix == ".txt" or not file.suffix or options.kind:
         head = file.head(options.encoding)
         if head.lstrip().startswith('{"'):
             return jsonlines.read_rows
@@ -44,15 +42,19 @@ def _format(file: File, options: SourceOptions) -> Format:
             return delimited.read_rows
         if options.kind not in (None, "documents"):
             return delimited.read_rows
-        if known or options.kind:
-            return plain.read_rows
-    raise InputError(f"its kind is unknown. Finloom reads {', '.join(FORMATS)}, or pass --kind.")
+        if file.suffix == ".txt" or options.kind:
+            return None
+    raise InputError(f"its kind is unknown. Finloom reads {', '.join([*FORMATS, *TEXT_SUFFIXES])}, or pass --kind.")
 
 
 def read_file(file: File, options: SourceOptions) -> Iterator[Document | Table | Problem]:
     if not file.stream.peek(1):
         raise InputError("the file is empty.")
-    rows = _format(file, options)(file, options)
+    read_text = text_reader(file, options)
+    if read_text or not (read_rows := _format(file, options)):
+        yield from (read_text or read_plain)(file, options)
+        return
+    rows = read_rows(file, options)
     # Rows of JSON need not have the same keys, so one bad row at the top must not decide the kind.
     top: list[Row | Problem] = []
     kind = first = None

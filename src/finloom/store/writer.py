@@ -62,7 +62,7 @@ def _sighting_rows(documents: list[Document]) -> Rows:
     for d in documents:
         stated = d.published.columns() if d.published else (None, None, None)
         details = (d.issuer, d.source, d.id, d.title, d.url, d.author, d.label, d.genre)
-        rows += [(d.text_id, *stated, d.zone, d.dated_by_path, ticker, *details) for ticker in d.tickers or [None]]
+        rows += [(d.text_id, *stated, d.zone, bool(d.dated_by), ticker, *details) for ticker in d.tickers or [None]]
     return rows
 
 

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 
 from finloom.schema.errors import InputError
-from finloom.schema.inputs import Problem
+from finloom.schema.inputs import Document, Problem, Table
 from finloom.sources.files import File
 from finloom.sources.options import SourceOptions
 from finloom.sources.rows import Row
+from finloom.sources.text.documents import read_documents
 
 # Junk may follow the time, and a garbled time leaves only the day.
 DATE = re.compile(r"<DATE>\s*(\d+-\w{3}-\d{4}(?:\s+[0-2]\d:[0-5]\d:[0-5]\d(?:\.\d+)?)?)")
@@ -35,7 +36,7 @@ def _story(line: int, story: str) -> Row:
     return Row(line, cells | {"source": "reuters", "genre": "news"})
 
 
-def read_rows(file: File, options: SourceOptions) -> Iterator[Row | Problem]:
+def _stories(file: File, options: SourceOptions) -> Iterator[Row | Problem]:
     lines: list[str] = []
     first = 0
     for number, line in enumerate(file.text(options.encoding or "latin-1"), 1):
@@ -52,3 +53,7 @@ def read_rows(file: File, options: SourceOptions) -> Iterator[Row | Problem]:
         yield Problem(file.place, first, "the story has no closing </REUTERS>.")
     if not first:
         raise InputError("it holds no <REUTERS> story, and no other SGML is read.")
+
+
+def read_reuters(file: File, options: SourceOptions) -> Iterator[Document | Table | Problem]:
+    return read_documents(file, _stories(file, options), options)

@@ -75,7 +75,7 @@ class _DocumentReader:
         # A column of dates that was not recognised may well be later than the date in the path.
         if not document.published and not DATE_COLUMN.search(" ".join(header)):
             document.published = date_in_path(self._file.trail)
-            document.dated_by_path = document.published is not None
+            document.dated_by = "path" if document.published else None
         for name, value in words.items():
             setattr(document, name, value.casefold() if value and name == "genre" else value)
         is_cmin = header == CMIN_STORIES or (set(header) == {*CMIN_HEADLINES} and isinstance(cells["text"], list))
