@@ -1,0 +1,43 @@
+import sys
+
+import pytest
+
+from finloom.forecast.neural.runtime import choose_device, load_weights, require, save_weights, seeded
+from finloom.schema.errors import FinloomError, InputError, UsageError
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch", reason="needs the extra `neural`")
+
+
+def test_a_missing_extra_is_one_line(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(FinloomError, match=r"^The model x needs the extra `neural`: pip install [^\n]+$"):
+        require("The model x")
+
+
+def test_a_seed_repeats_and_leaves_the_callers_state(torch):
+    before, draws = torch.get_rng_state(), []
+    for seed in (1, 1, 2):
+        with seeded(seed):
+            draws.append(torch.rand(1).item())
+    assert draws[0] == draws[1] != draws[2]
+    assert torch.equal(before, torch.get_rng_state())
+
+
+def test_a_device_that_is_not_there_gets_the_choices(torch):
+    assert torch.ones(1, device=choose_device("auto")).item() == 1
+    with pytest.raises(UsageError, match=r"no device 'cuda:99' here\. Choose from: auto, cpu"):
+        choose_device("cuda:99")
+
+
+def test_weights_come_back_and_other_files_are_refused(torch, tmp_path):
+    network, path = torch.nn.LSTM(2, 3), tmp_path / "model.safetensors"
+    save_weights(path, network, {"names": ["Nestlé"]})
+    tensors, settings = load_weights(path)
+    torch.testing.assert_close(tensors, dict(network.state_dict()))
+    assert settings == {"names": ["Nestlé"]}
+    path.write_bytes(path.read_bytes()[:-5])
+    with pytest.raises(InputError, match="does not hold the weights"):
+        load_weights(path)
