@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 
 from finloom.graph.categories import WORD, cluster_pairs
-from finloom.reader import decoder
 from finloom.reader.decoder import Span
 from finloom.reader.labels import TAGGED
 from finloom.reader.model import Model
@@ -46,8 +45,7 @@ def main() -> None:
             WORD.findall(row["text"][slice(*part)].lower()) for part in ((0, a), (b, c), (d, None))
         )
         sentences.append([*before, row["e1_name"], *between, row["e2_name"], *after])
-    decoder.THRESHOLD = 1e-9  # a forced choice needs every relation's chance
-    model = Model(SHIPPED)
+    model = Model(SHIPPED, least=1e-9)  # a forced choice needs every relation's chance
     for contest, sides in CONTESTS.items():
         cases = [row for row in rows if row["relation"] in sides and is_held_out(row["text"])]
         truth = np.array([list(sides).index(row["relation"]) for row in cases])

@@ -1,16 +1,22 @@
-"""Rewrite an example so that its labels still hold: other names, another letter case, a newswire's spelling."""
+"""Rewrite an example so that its labels still hold: other names, directions, letter case or spelling."""
 
 import random
 import re
+import tomllib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from training.example import Example
 
 Edit = tuple[int, int, str]
 MONEY = re.compile(r"\$(\d[\d,.]*\d|\d)( million| billion)?(?![\w-])")
 PERCENT = re.compile(r"(?<=\d)(?: ?%| percent\b)")
+OPPOSITE_WORDS, OPPOSITE_RELATIONS = (
+    {one: other for pair in pairs for one, other in (pair, pair[::-1])}
+    for pairs in tomllib.loads((Path(__file__).parent / "opposites.toml").read_text()).values()
+)
 
 
 def rewrite(example: Example, edits: list[Edit]) -> Example:
@@ -34,6 +40,23 @@ def rewrite(example: Example, edits: list[Edit]) -> Example:
     return replace(example, text=text, marks=marks, links=links)
 
 
+def reverse(example: Example) -> Example:
+    """Turn "sales rose" into "sales fell", if the sentence gives a direction by that one word alone."""
+    turned = [link for link in example.links if link.relation in OPPOSITE_RELATIONS]
+    places = {link.predicate and (link.predicate[0], link.predicate[1]) for link in turned}
+    if len(places) != 1 or not (place := places.pop()):
+        return example
+    word = example.text[slice(*place)]
+    directions = [found for found in re.findall(r"\w+", example.text.lower()) if found in OPPOSITE_WORDS]
+    if directions != [word.lower()] or any(role == "previous" for link in turned for role, _, _ in link.figures):
+        return example
+    opposite = OPPOSITE_WORDS[word.lower()]
+    opposite = opposite.upper() if word.isupper() else opposite.title() if word.istitle() else opposite
+    links = [replace(link, relation=OPPOSITE_RELATIONS.get(link.relation, link.relation)) for link in example.links]
+    marks = [replace(mark, sentiment=None) for mark in example.marks]
+    return rewrite(replace(example, marks=marks, links=links), [(*place, opposite)])
+
+
 class Augmenter:
     """Draws its names from the examples that it is given."""
 
@@ -46,7 +69,7 @@ class Augmenter:
                     names[mark.type].add(words)
         # Newswires spell out the ampersand, which makes one name look like two.
         names["organization"] |= {name.replace(" & ", " and ") for name in names["organization"]}
-        joined = sorted(name for name in names["organization"] if " and " in name)
+        joined = sorted(name for name in names["organization"] if " and " in name or re.match(r"\w+, \w+ ", name))
         self._names = {kind: sorted(found) for kind, found in names.items()}
         self._names["organization"] += joined * 2
         self._random = random.Random(seed)
@@ -64,6 +87,8 @@ class Augmenter:
         return rewrite(example, edits)
 
     def __call__(self, example: Example) -> Example:
+        if self._random.random() < 0.3:
+            example = reverse(example)
         if self._random.random() < 0.4:
             example = self._swap_names(example)
         if self._random.random() < 0.2:

@@ -14,14 +14,15 @@ from typing import Any
 
 from sentencex import get_sentence_boundaries
 
-from finloom.reader.reader import Reader
+from finloom.reader.model import Model
 from finloom.reader.sentences import blank_out
+from finloom.reader.version import SHIPPED
 from training.corpora import CORPORA, is_held_out, text_hash
 
 HERE = Path(__file__).parent
 WHOLE = {"cmin_headlines", "stocknet", "maec", "fire"}
 Row = dict[str, Any]
-SURE = 0.9
+DOUBTFUL, SURE = 0.4, 0.97  # confidences on both sides of what a fact needs
 POOL = 60_000
 UNCUED_SHARE = 5  # plain random draws for each round of cues, so that the reader also sees sentences with no fact
 
@@ -34,11 +35,11 @@ def cued(rows: list[Row], count: int) -> list[Row]:
 
 
 def unsure(rows: list[Row], count: int) -> list[Row]:
-    """Sentences in which the shipped reader finds a fact, but narrowly. Most of its mistakes are among them."""
-    reader, chosen = Reader(), list[Row]()
+    """Sentences in which the shipped reader narrowly finds or drops a fact. Most of its mistakes are among them."""
+    model, chosen = Model(SHIPPED, least=DOUBTFUL), list[Row]()
     while rows and len(chosen) < count:
         part, rows = rows[:1000], rows[1000:]
-        parses = reader.parse([blank_out(row["text"]) for row in part])
+        parses = model.parse([blank_out(row["text"]) for row in part], [[] for _ in part], ())
         chosen += [
             row for row, parse in zip(part, parses, strict=True) if any(e.confidence < SURE for e in parse.edges)
         ]

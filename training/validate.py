@@ -2,33 +2,53 @@
 
     python -m training.validate src/finloom/reader/weights --data DIR
 
-A fact is right if both its spans overlap the labelled ones and its relation, concept and status are the same.
+A fact is right if its parties, relation, concept and status are the labelled ones. A party may be another mention of
+the same name, and "we", "the company" and a subject left unsaid are one party, as they are to the reader.
 """
 
 import argparse
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from finloom.reader import decoder
 from finloom.reader.decoder import Edge, Span
-from finloom.reader.labels import RELATIONS, SYMMETRIC
 from finloom.reader.model import Model
 from finloom.reader.sentences import blank_out
+from finloom.schema.ontology import ontology
 from training import datasets
-from training.example import Example, Link
+from training.example import Example
 
-THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
+Claim = tuple[str, str | None, tuple[str, ...]]  # relation, status, parties
 
 
-def _matches(edge: Edge, link: Link, example: Example) -> bool:
-    def same(span: Span, index: int | None) -> bool:
-        if index is None:
-            return span.kind == "unnamed"
-        mark = example.marks[index]
-        return span.start < mark.end and mark.start < span.end and mark.concept in (None, span.name or "other")
+def _party(example: Example, index: int | None) -> str:
+    if index is None or (mark := example.marks[index]).type == "reference":
+        return ""
+    return mark.concept or example.text[mark.start : mark.end].casefold()
 
-    ways = [(link.subject, link.object), (link.object, link.subject)][: 1 + SYMMETRIC[RELATIONS.index(link.relation)]]
-    is_alike = (edge.relation, edge.status) == (link.relation, link.status)
-    return is_alike and any(same(edge.subject, one) and same(edge.object, other) for one, other in ways)
+
+def _claim(relation: str, status: str | None, *parties: str) -> Claim:
+    return relation, status, tuple(sorted(parties)) if ontology().relations[relation].symmetric else parties
+
+
+def labelled_claims(example: Example) -> set[Claim]:
+    links = [link for link in example.links if link.relation != "other"]
+    return {_claim(x.relation, x.status, _party(example, x.subject), _party(example, x.object)) for x in links}
+
+
+def found_claims(example: Example, edges: list[Edge]) -> dict[Claim, float]:
+    def party(span: Span) -> str:
+        if span.kind == "concept":
+            return span.name or "other"
+        under = (i for i, mark in enumerate(example.marks) if span.start < mark.end and mark.start < span.end)
+        index = next(under, None)
+        return "?" if index is None and span.kind not in ("unnamed", "reference") else _party(example, index)
+
+    return {
+        _claim(edge.relation, edge.status, party(edge.subject), party(edge.object)): edge.confidence
+        for edge in sorted(edges, key=lambda edge: edge.confidence)
+        if edge.relation != "other"
+    }
 
 
 def main() -> None:
@@ -37,20 +57,21 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     args = parser.parse_args()
     examples = list(filter(datasets.is_validation, datasets.model_labelled(args.data)))
-    decoder.THRESHOLD = THRESHOLDS[0]
-    parses = Model(args.folder).parse([blank_out(example.text) for example in examples], [[] for _ in examples], ())
-    judged = [
-        (edge.confidence, any(_matches(edge, link, example) for link in example.links))
-        for example, parse in zip(examples, parses, strict=True)
-        for edge in parse.edges
-        if edge.relation != "other"
-    ]
-    wanted = sum(link.relation != "other" for example in examples for link in example.links)
-    print(f"{len(examples):,} sentences, {wanted:,} facts")
-    for threshold in THRESHOLDS:
-        kept = [is_right for confidence, is_right in judged if confidence >= threshold]
-        precision, recall, f1 = sum(kept) / len(kept), sum(kept) / wanted, 2 * sum(kept) / (len(kept) + wanted)
-        print(f"{threshold}: precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.3f}")
+    model = Model(args.folder, least=THRESHOLDS[0])
+    parses = model.parse([blank_out(example.text) for example in examples], [[] for _ in examples], ())
+    judged, wanted = defaultdict(list), Counter[str]()
+    for example, parse in zip(examples, parses, strict=True):
+        want, found = labelled_claims(example), found_claims(example, parse.edges)
+        for claim in want | found.keys():
+            for part in ("all", f"scenario {ontology().relations[claim[0]].scenario}", f"source {example.source}"):
+                wanted[part] += claim in want
+                judged[part].append((found.get(claim, 0.0), claim in want))
+    print(f"{len(examples):,} sentences; precision and recall at each threshold")
+    print(f"{'':28}facts", *(f"{threshold:>12}" for threshold in THRESHOLDS))
+    for part in sorted(judged):
+        kept = [[right for confidence, right in judged[part] if confidence >= least] for least in THRESHOLDS]
+        scores = (f"{sum(k) / max(len(k), 1):6.3f} {sum(k) / max(wanted[part], 1):.3f}" for k in kept)
+        print(f"{part:28}{wanted[part]:5}", *scores)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,14 @@ import json
 
 import pytest
 
-from training.augment import rewrite
+from finloom.api.demo import SAMPLE
+from finloom.reader.reader import Reader
+from finloom.reader.sentences import blank_out, split_sentences
+from training.augment import reverse, rewrite
 from training.datasets import LABELS
 from training.example import Example, Link, Mark
 from training.notation import NotationError, parse_line
+from training.sample import unsure
 
 TEXT = "Marlow bought Quill for $4 million."
 
@@ -36,3 +40,18 @@ def test_only_sentences_written_for_the_project_are_stored_as_text():
     for path in LABELS.glob("*.jsonl"):
         rows = map(json.loads, filter(None, path.read_text(encoding="utf-8").split("\n")))
         assert {"text" in row for row in rows} == {path.name.startswith("written-")}
+
+
+def test_a_direction_is_reversed_only_where_one_word_gives_it():
+    marks, links = [Mark(0, 5, "concept", "revenue")], [Link(None, "increases", 0, predicate=(6, 10))]
+    turned = reverse(Example("Sales rose 4%.", marks, links, ""))
+    assert (turned.text, turned.links[0].relation) == ("Sales fell 4%.", "decreases")
+    assert reverse(Example("Sales rose, up 4%.", marks, links, "")).links == links
+
+
+def test_unsure_sentences_include_those_whose_fact_the_reader_drops():
+    stories = [json.loads(line)["text"] for line in (SAMPLE / "news.jsonl").read_text(encoding="utf-8").splitlines()]
+    rows = [{"text": sentence.words} for story in stories for sentence in split_sentences(story)]
+    chosen = [blank_out(row["text"]) for row in unsure(rows, len(rows))]
+    assert len(chosen) < len(rows)
+    assert any(not parse.edges for parse in Reader().parse(chosen))

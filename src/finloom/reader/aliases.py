@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from finloom.reader.lexicon import LEXICON, any_of
 from finloom.reader.sentences import TICKER_MARK, blank_out
@@ -37,7 +39,12 @@ class _Entity:
         return self.merged_into.root if self.merged_into else self
 
 
-def _initials(name: str) -> set[str]:
+def has_legal_form(name: str) -> bool:
+    return name.rpartition(" ")[2].casefold().replace(".", "") in legal_forms()
+
+
+@lru_cache(maxsize=16_384)
+def initials(name: str) -> set[str]:
     words = re.findall(r"(?<!['’])\b\w+", name.casefold())
     major = [word for word in words if word not in MINOR_WORDS]
     bare = len([word for word in major if word not in legal_forms()])
@@ -45,21 +52,44 @@ def _initials(name: str) -> set[str]:
     return {"".join(word[0] for word in way) for way in ways if len(way) > 1}
 
 
-def _mark_after(text: str, mention: Mention) -> Alias | None:
-    gap = GAP.match(text, mention.end or 0)
-    if not (gap and mention.name and (mark := TICKER_MARK.match(text, gap.end()))) or mark[0][1:-1] in NOT_ALIASES:
+def _marks_after(text: str, mention: Mention) -> Iterator[Alias]:
+    """A name may have both a code and an acronym."""
+    end = mention.end or 0
+    while (gap := GAP.match(text, end)) and (mark := TICKER_MARK.match(text, gap.end())):
+        end = mark.end()
+        if alias := _alias(text, mention, mark):
+            yield alias
+
+
+def _alias(text: str, mention: Mention, mark: re.Match[str]) -> Alias | None:
+    if not mention.name or mark[0][1:-1] in NOT_ALIASES:
         return None
-    if mark["bare"] in ACRONYMS or is_generic(name_key(mention.name)) or text.endswith("& ", 0, mention.start):
+    is_piece = is_generic(name_key(mention.name)) and not (" " in mention.name and mark["code"])
+    if mark["bare"] in ACRONYMS or is_piece or text.endswith("& ", 0, mention.start):
         return None  # not a ticker, or only the end of a name
     if mark["bare"]:
         letters = mark["bare"].replace("&", "").casefold()
-        is_acronym = letters in _initials(mention.name) or mark[0][1] in '"“'
+        is_acronym = letters in initials(mention.name) or mark[0][1] in '"“'
         # Letters that no word of the name starts like may belong to a longer phrase.
         fits = any(word[0] == letters[0] for word in name_key(mention.name).split())
         return Alias(mention.name, ticker_key(mark["bare"]), certain=fits and not is_acronym)
     code = US_CODE.fullmatch(mark["code"] or "")
     symbol = ".".join(filter(None, code.groups())) if code else mark["code"] or mark["listed"]
     return Alias(mention.name, ticker_key(symbol), certain=True)
+
+
+def _has_letters(long: str, short: str) -> bool:
+    letters = iter(long)
+    return all(letter in letters for letter in short)
+
+
+def _renames(text: str, first: Mention, second: Mention) -> bool:
+    """Whether the words between two names say that they are one, or brackets hold a blend of the first one's words."""
+    between = blank_out(text[first.end : second.start][:80])
+    if between.strip() == "(" and text.startswith(")", second.end):
+        short, long = name_key(str(second.name)), str(first.name).casefold()
+        return len(short) > 4 and short not in long.split()[1:] and _has_letters(long, short)
+    return bool(SAME_NAME.fullmatch(between))
 
 
 def _may_be_ticker(name: str, text: str, end: int) -> bool:
@@ -71,7 +101,7 @@ def _may_be_ticker(name: str, text: str, end: int) -> bool:
 
 def _squeezed(key: str) -> str:
     """One form for "Du Pont" and "DuPont", and for "S and P" and "S/P"."""
-    return key.replace(" and ", "").replace(" ", "")
+    return key.replace("united states ", "us ").replace(" and ", "").replace(" ", "")
 
 
 def _short_forms(entity: _Entity) -> set[str]:
@@ -85,18 +115,23 @@ def _short_forms(entity: _Entity) -> set[str]:
     telling = {word for word in words[1:] if len(word) > 3 and word not in PLACE_IN_NAME.findall(entity.key)}
     nicknames = {short for short, start in LEXICON["nicknames"].items() if start in entity.key}
     forms = starts | {word for word in telling if not is_generic(word)} | nicknames
-    return {_squeezed(form) for form in (*forms, entity.key)} | _initials(str(entity.mentions[0].name))
+    return {_squeezed(form) for form in (*forms, entity.key)} | initials(str(entity.mentions[0].name))
+
+
+def _is_contraction(short: str, long: str) -> bool:
+    """ "intl" for "international", or "amtel" for "american telephone": the same start, and no letter added."""
+    return short[:2] == long[:2] and _has_letters(long, short)
 
 
 def _abridges(headline: _Entity, other: _Entity) -> bool:
-    """A headline may drop or cut short any word of a name but the first."""
-    first, *rest = headline.key.split()
-    pattern = re.escape(first) + "".join(rf" (?:.* )?{re.escape(word[:3])}\w*" for word in rest[:4])
-    return (
-        other.type == "organization"
-        and len(other.key) > len(headline.key)
-        and bool(rest and re.match(pattern, other.key))
-    )
+    """A headline may contract or misspell any word of a name, and drop any but the first."""
+    if other.type != "organization" or len(other.key) <= len(headline.key):
+        return False
+    (first, *rest), (opening, *others) = headline.key.split(), other.key.split()
+    if not rest:
+        return len(first) > 5 and len(others) > 0 and _is_contraction(first, other.key)
+    words = iter(others)
+    return _is_contraction(first, opening) and all(any(_is_contraction(w[:3], full) for full in words) for w in rest)
 
 
 def _stands_alone(entity: _Entity, fuller: _Entity) -> bool:
@@ -143,15 +178,17 @@ def merge_names(text: str, mentions: list[Mention]) -> list[Alias]:
         )
         entity.mentions.append(mention)
         entity.ticker = entity.ticker or mention.ticker
-        if mention.type == "organization":
-            if previous and SAME_NAME.fullmatch(blank_out(text[previous[0].end : mention.start][:80])):
-                marks[key] = previous[1]
-            previous = mention, entity
-        if mention.type == "organization" and (alias := _mark_after(text, mention)):
-            aliases.append(alias)
+        if mention.type != "organization":
+            continue
+        if previous and _renames(text, previous[0], mention):
+            marks[key] = previous[1]
+        previous = mention, entity
+        claims = list(_marks_after(text, mention))
+        aliases += claims
+        for alias in claims:
             marks[name_key(alias.ticker.partition(".")[0])] = entity
             entity.ticker = entity.ticker or (alias.ticker if alias.certain else None)
-        elif mention.type == "organization" and not mention.ticker and _may_be_ticker(name, text, mention.end or 0):
+        if not claims and not mention.ticker and _may_be_ticker(name, text, mention.end or 0):
             aliases.append(Alias(name, ticker_key(name), certain=False))
     if len(entities) > 1:
         _merge(list(entities.values()), marks)

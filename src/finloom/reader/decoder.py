@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from finloom.reader.dates import DateWords
 from finloom.reader.labels import ALLOWED, CONCEPTS, JUDGED, KIND, KINDS, RELATIONS, ROLES, SYMMETRIC
@@ -24,6 +24,7 @@ LEAD_THRESHOLD = 0.2  # for a statement outside the ontology, which is only list
 CERTAIN = 50.0  # as a logit
 FRAGMENTS = frozenset(["", *LEXICON["fragments"]])
 IS_OTHER = np.array(RELATIONS) == "other"
+THRESHOLDS = np.where(IS_OTHER, LEAD_THRESHOLD, THRESHOLD)
 PAIRS_A_CALL = 1024  # bounds memory on a sentence that lists dozens of names
 
 
@@ -145,7 +146,7 @@ class Decoder:
                 nodes.append(_Node(row, first, last, KIND["figure" if isinstance(item, Figure) else "date"], item))
         return nodes
 
-    def judge(self, head: onnxruntime.InferenceSession, states: Floats, looks: Floats) -> None:
+    def judge(self, head: onnxruntime.InferenceSession, states: Floats, looks: Floats, least: ArrayLike) -> None:
         spans = np.array([(node.row, node.first, node.last, node.kind) for node in self.nodes])
         rows, kinds = spans[:, 0], spans[:, 3]
         wanted = JUDGED[kinds[:, None], kinds] & (rows[:, None] == rows)
@@ -177,7 +178,7 @@ class Decoder:
         for (subject, target), status in zip(pairs[doubted].tolist(), likeliest[doubted].tolist(), strict=True):
             first, second = self.nodes[subject], self.nodes[target]
             self.parses[first.row].statuses[first.item.start, second.item.start] = STATUSES[status]
-        for pair, relation in np.argwhere(chances >= np.where(IS_OTHER, LEAD_THRESHOLD, THRESHOLD)).tolist():
+        for pair, relation in np.argwhere(chances >= np.asarray(least)).tolist():
             subject, target = pairs[pair].tolist()
             row = self.nodes[target].row
             near = np.flatnonzero((rows == row) & (kinds >= KIND["figure"]))

@@ -12,6 +12,7 @@ from finloom.schema.records import Fact, Figure, Mention
 
 PROFITS = ("net_income", "operating_income", "pretax_income", "gross_profit", "ebitda", "eps")
 FULL_STOP = re.compile(r"\w\w\.$")
+LOOSE_END = re.compile(r"(?:\s+(?:of|and|&)|[-,/(])$", re.IGNORECASE)
 LOSS = re.compile(rf"\b{any_of(LEXICON['loss_words'])}\b", re.IGNORECASE)
 PROFIT_OR_LOSS = re.compile(rf"{LOSS.pattern}|\b{any_of(LEXICON['profit_words'])}\b", re.IGNORECASE)
 
@@ -46,6 +47,8 @@ def _figures(edge: Edge, sentence: Sentence) -> list[Figure]:
 def mention_of(span: Span, sentence: Sentence) -> Mention:
     # The full stop of "Quill Inc." at a sentence's end is the sentence's; that of "U.S." is the name's.
     end = span.end - bool(span.end == len(sentence.words) and FULL_STOP.search(sentence.words, span.start))
+    if span.kind == "organization" and (loose := LOOSE_END.search(sentence.words, span.start + 1, end)):
+        end = loose.start()
     name = " ".join(sentence.words[span.start : end].split())
     name = span.name or (name.casefold() if span.kind == "concept" else name)
     sentiment = round(span.sentiment, 2) if span.kind == "organization" else None
@@ -53,7 +56,7 @@ def mention_of(span: Span, sentence: Sentence) -> Mention:
 
 
 def facts_of(sentence: Sentence, parse: Parse, mentions: list[Mention], topic: Mention | None) -> list[Fact]:
-    by_span = {id(span): mention for span, mention in zip(parse.spans, mentions, strict=True)}
+    by_span = {id(span): mention for span, mention in zip(parse.spans, mentions, strict=False)}
 
     def party(span: Span) -> Mention:
         if span.kind == "unnamed":
@@ -63,6 +66,11 @@ def facts_of(sentence: Sentence, parse: Parse, mentions: list[Mention], topic: M
 
     facts: dict[tuple[object, ...], Fact] = {}
     for edge in sorted(parse.edges, key=lambda edge: -edge.confidence):
+        if any(
+            end.kind not in ("unnamed", "organization") and by_span[id(end)].type != end.kind
+            for end in (edge.subject, edge.object)
+        ):
+            continue  # the words turned out to be part of an organization's name
         subject, target = party(edge.subject), party(edge.object)
         if edge.subject.kind == "unnamed" and target.type != "concept":
             subject = Mention(None, None, "organization", None)  # an unnamed rater or buyer is not the topic

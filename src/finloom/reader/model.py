@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from numpy.typing import ArrayLike
 from tokenizers import Tokenizer
 
-from finloom.reader.decoder import Decoder, Floats, Parse, Span
+from finloom.reader.decoder import THRESHOLDS, Decoder, Floats, Parse, Span
 from finloom.reader.tokens import Splitter
 
 TOKENS_A_CALL = 512  # more would spill out of the processor's cache
@@ -17,7 +18,9 @@ class Model:
     """One thread's model. Sentences are batched only with others of the same length, so that nothing is padded and
     a sentence's result never depends on its neighbours."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, least: ArrayLike = THRESHOLDS) -> None:
+        """`least` is the confidence that an edge needs: one number, or one for each relation."""
+        self._least = least
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # planned for one input shape, and ours keep changing
@@ -52,5 +55,5 @@ class Model:
                 batch = Decoder([parses[i] for i in group], tokens.starts[at], tokens.ends[at], tokens.opens_word[at])
                 batch.impose(tags, [given[i] for i in group], only_given)
                 if batch.find_nodes(tags, [sentences[i] for i in group]):
-                    batch.judge(self._head, states, looks)
+                    batch.judge(self._head, states, looks, self._least)
         return parses

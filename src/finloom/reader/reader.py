@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from finloom.reader.aliases import merge_names
+from finloom.reader.boundaries import mend_names
 from finloom.reader.decoder import Parse, Span
 from finloom.reader.external import KINDS, EntityModel
 from finloom.reader.facts import facts_of, mention_of
@@ -22,7 +23,9 @@ PLAIN = ReaderSettings()
 
 def _assemble(text: str, sentences: list[Sentence], parses: list[Parse]) -> Reading:
     found = [[mention_of(span, s) for span in parse.spans] for s, parse in zip(sentences, parses, strict=True)]
-    named = [mention for mentions in found for mention in mentions if mention.type in NAMED]
+    mend_names(text, sentences, found)
+    by_start = {mention.start or 0: mention for mentions in found for mention in mentions if mention.type in NAMED}
+    named = [by_start[start] for start in sorted(by_start)]
     reading = Reading(named, aliases=merge_names(text, named))
     topic = None
     for sentence, parse, mentions in zip(sentences, parses, found, strict=True):

@@ -15,6 +15,7 @@ OWN = frozenset(LEXICON["first_person"] + LEXICON["own_company"])
 def topic_of(sentence: Sentence, mentions: list[Mention]) -> Mention | None:
     """The organization that opens a sentence or, failing that, the one that speaks in it."""
     named = [m for m in mentions if m.type == "organization" and str(m.name).casefold() not in PUBLISHERS]
+    named.sort(key=lambda mention: mention.start or 0)
     if named and LEAD_IN.fullmatch(sentence.words, 0, (named[0].start or 0) - sentence.start):
         return named[0]
     return next((m for m in named if REPORTS.match(sentence.words, (m.end or 0) - sentence.start)), None)

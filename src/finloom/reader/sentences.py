@@ -15,7 +15,7 @@ LONGEST = 500  # characters; a longer sentence is read in pieces
 EXCHANGES = "(?i:" + "|".join(LEXICON["exchanges"]) + ")"
 SYMBOL = r"[A-Z][A-Z0-9]{0,6}(?:[.\-/]?[A-Za-z]{1,2})?"
 TICKER_MARK = re.compile(
-    rf"""< ?(?P<code>[A-Z0-9]{{1,7}}[a-z]?(?:\.[A-Z]{{1,2}})?)>
+    rf"""<[ ]?(?P<code>[A-Z0-9]{{1,7}}[a-z]?(?:\.[A-Z]{{1,2}})?|[A-Z]\w{{1,6}}\.[A-Z][A-Za-z]?)>
       |\([ ]?(?:{EXCHANGES.replace(" ", "[ ]")}[ ]?:[ ]?|\$)(?P<listed>{SYMBOL})(?:[,;][^()]{{0,60}})?[ ]?\)
       |\([ ]?["“]?(?P<bare>[A-Z][A-Z&]{{0,6}}(?:[.\-/][A-Z])?)["”]?[ ]?\)""",
     re.VERBOSE,

@@ -55,4 +55,9 @@ class Splitter:
         shapes = (
             is_capital[starts + shift] + 2 * is_capital[ends + shift - 1] + 4 * (characters[starts + shift - 1] == 32)
         )
-        return Tokens(ids, shapes * (ends > 0), starts, ends, self._opens_word[ids], np.cumsum([0, *lengths]))
+        # "U.S." is one word, though it has four pieces.
+        is_stop = (characters[starts + shift] == ord(".")) & (ends > 0) & (shapes == 0)
+        is_initial = (ends - starts == 1) & (shapes & 1 > 0) & np.roll(is_stop, -1)
+        is_inner = is_initial & np.roll(is_initial, 2) & (shapes & 4 == 0)
+        opens_word = self._opens_word[ids] & ~(is_inner | np.roll(is_inner, 1) | np.roll(is_inner, -1))
+        return Tokens(ids, shapes * (ends > 0), starts, ends, opens_word, np.cumsum([0, *lengths]))
