@@ -1,9 +1,13 @@
 """Financial text in; a point-in-time knowledge graph, and forecasts without look-ahead, out."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from finloom.schema.errors import FinloomError, InputError, NotEnoughData, StoreError, UsageError
+
+# ONNX Runtime reports to its makers unless this is set before it starts. Worker processes inherit it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from finloom.api.demo import build_demo
