@@ -13,9 +13,8 @@ if TYPE_CHECKING:
     from finloom.api.demo import build_demo
     from finloom.api.reading import extract, read
     from finloom.api.store import Store, open
-    from finloom.api.tasks import evaluate
+    from finloom.api.tasks import Result, evaluate
     from finloom.forecast.protocols import Cases, Model
-    from finloom.forecast.result import Result
     from finloom.graph.categories import categorise
     from finloom.ingest.ingest import IngestSummary
     from finloom.store.view import View
@@ -51,7 +50,7 @@ _HOMES = {
     "categorise": "graph.categories",
     "Cases": "forecast.protocols",
     "Model": "forecast.protocols",
-    "Result": "forecast.result",
+    "Result": "api.tasks",
     "IngestSummary": "ingest.ingest",
     "View": "store.view",
 }

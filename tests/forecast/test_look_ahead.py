@@ -7,11 +7,10 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import finloom
-from finloom.api.tasks import TASKS
 from finloom.forecast.ranking import task as ranking
 
 CLOSE = pd.Timestamp("2021-02-10 16:00")  # that evening's news already comes too late
-MODELS = ["auto", *ranking.Ranking.models]
+MODELS = ["auto", *ranking.Ranking().models]
 
 
 @pytest.fixture(scope="module")
@@ -25,10 +24,6 @@ def other_futures(build, markets):
 def predictions(store, model, horizon=5):
     options = {"test_from": "2020-11-02", "test_to": CLOSE, "model": model, "horizon": horizon}
     return finloom.evaluate(store, "ranking", **options).predictions
-
-
-def test_every_task_is_covered_here():
-    assert list(TASKS) == ["ranking"]
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -7,7 +7,6 @@ from scipy.stats import pearsonr, spearmanr
 from sklearn.linear_model import Ridge
 
 import finloom
-from finloom.forecast.intervals import block_interval
 from finloom.forecast.ranking.graph_features import graph_features
 from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.ranking.task import Ranking
@@ -37,7 +36,7 @@ def test_news_after_the_close_cannot_be_traded_at_that_close(build, markets):
 def test_leaving_the_graph_out_equals_having_no_text_and_neither_is_a_test_of_it(build, markets, planted):
     left_out = finloom.evaluate(planted, "ranking", model="lightgbm", without=["graph"], **TEST)
     absent = finloom.evaluate(build(prices=markets[0].prices), "ranking", model="lightgbm", **TEST)
-    assert left_out.table["rank_ic"][0] == absent.table["rank_ic"][1]
+    assert left_out.table["rank_ic"][0] == absent.table["rank_ic"][0]
     assert "not tested" in left_out.verdict and "not tested" in absent.verdict
     assert "Could not see events: ingest dated text" in absent.summary()
 
@@ -54,25 +53,20 @@ def test_outcomes_and_metrics_equal_plain_ones(planted, markets):
     rows = (dataset.cases.keys["origin"] == pd.Timestamp("2020-12-11T21:00Z")).to_numpy()
     closes = markets[0].prices.pivot(index="date", columns="ticker", values="close")
     plain = (closes.loc["2020-12-18"] / closes.loc["2020-12-11"] - 1).dropna().to_numpy()
-    assert dataset.outcome[rows] == pytest.approx(plain)
+    assert dataset.outcome["return"][rows].to_numpy() == pytest.approx(plain)
     scores = np.random.default_rng(0).normal(size=len(plain))
-    [metrics] = task.metrics(dataset.cases.keys[rows], plain, scores).itertuples()
+    keys = dataset.cases.keys[rows]
+    [metrics] = task.tally(keys, dataset.outcome[rows], pd.DataFrame({"score": scores}, keys.index)).itertuples()
     ordered = plain[scores.argsort()]
     assert (metrics.rank_ic, metrics.ic) == pytest.approx((spearmanr(scores, plain)[0], pearsonr(scores, plain)[0]))
     assert metrics.spread == pytest.approx(ordered[-2:].mean() - ordered[:2].mean())
-
-
-def test_the_interval_covers_the_truth_for_overlapping_outcomes():
-    noise = np.random.default_rng(0).normal(size=(200, 254))
-    intervals = [block_interval(np.convolve(row, np.ones(5), "valid"), 20) for row in noise]
-    assert 0.9 <= np.mean([low <= 0 <= high for low, high in intervals]) < 0.99
 
 
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
         ({"test_from": "2020-02-01"}, finloom.NotEnoughData, "needs 80. Start on 2020-06-30"),
-        ({"test_from": "2030-01-01"}, finloom.NotEnoughData, "origins run from"),
+        ({"test_from": "2030-01-01"}, finloom.NotEnoughData, "have one run from"),
         ({**TEST, "horizon": 3}, finloom.UsageError, "1, 5, 20"),
         ({**TEST, "model": "oracle"}, finloom.UsageError, "lightgbm"),
         ({**TEST, "model": "no.such:Model"}, finloom.UsageError, "cannot be imported"),

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from finloom.schema.clock import When, check_zone
 from finloom.store import corrections
@@ -90,19 +90,27 @@ class Store(View):
     def forecast(
         self,
         task: str,
-        *,
+        *about: str,
         as_of: When | None = None,
         model: object = "auto",
-        horizon: int = 5,
+        features: Sequence[str] = (),
         without: Sequence[str] = (),
+        window: int | None = None,
+        reasons: bool = True,
         progress: Callable[[str], None] | None = None,
+        **options: Any,
     ) -> "DataFrame":
-        """Scores at the last close at or before `as_of` (by default now), best first. See `finloom.evaluate`."""
-        from finloom.api.tasks import prepare
-        from finloom.forecast.evaluation import forecast
+        """Forecast from what was known at `as_of`, by default now. `about` narrows it, as to some tickers.
+
+        `reasons` adds columns that say why. For the rest, see `finloom.evaluate`.
+        """
+        from finloom.api.tasks import task_named
+        from finloom.forecast.live import forecast
+        from finloom.forecast.plan import Plan
 
         view = self.as_of(datetime.now(UTC) if as_of is None else as_of)
-        return forecast(view, *prepare(task, model, horizon, without), progress)
+        plan = Plan.of(task_named(task, options), model, features, without, window, progress)
+        return forecast(view, plan, about, reasons)
 
 
 def open(path: AnyPath = "market.finloom", *, market: str | None = None, create: bool = True) -> Store:

@@ -1,26 +1,31 @@
 """`finloom evaluate` and `finloom forecast`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import finloom
 from finloom.cli import options
-from finloom.cli.options import DEFAULT_STORE, Format, group_names
+from finloom.cli.options import DEFAULT_STORE, Format
 from finloom.cli.output import as_json, csv_saver, fitting_status, note, print_frame, rows_of
+from finloom.cli.task_options import Features, ModelName, TaskName, Window, Without, with_task_options
 
 
+@with_task_options
 def evaluate(
-    task: options.TaskName,
-    test_from: Annotated[str, Option(metavar="D", help="The first origin to test.")],
-    test_to: Annotated[str | None, Option(metavar="D", help="The last origin to test.")] = None,
-    model: options.ModelName = "auto",
-    horizon: options.Horizon = 5,
-    without: options.Without = None,
-    predictions: Annotated[Path | None, Option(metavar="OUT.csv", help="Save the score of every test case.")] = None,
+    task: TaskName,
+    test_from: Annotated[str, Option(metavar="D", help="The first day to test.")],
+    test_to: Annotated[str | None, Option(metavar="D", help="The last day to test.")] = None,
+    model: ModelName = "auto",
+    features: Features = None,
+    without: Without = None,
+    window: Window = None,
+    seeds: Annotated[int, Option(min=1, help="Repeat the model with this many seeds, and show the spread.")] = 1,
+    predictions: Annotated[Path | None, Option(metavar="OUT.csv", help="Save the answer to every test case.")] = None,
     store: options.StorePath = DEFAULT_STORE,
     form: options.OutputFormat = Format.TABLE,
+    **task_options: Any,
 ) -> None:
     """Test a model walking forward, beside the baselines, and say whether the graph and the text added anything."""
     save = csv_saver(predictions)
@@ -31,34 +36,56 @@ def evaluate(
             test_from=test_from,
             test_to=test_to,
             model=model,
-            horizon=horizon,
-            without=group_names(without),
+            features=features or (),
+            without=without or (),
+            window=window,
+            seeds=seeds,
             progress=progress,
+            **task_options,
         )
-    save(rows_of(result.predictions), list(result.predictions.columns))
+    if predictions:
+        save(rows_of(result.predictions), list(result.predictions.columns))
     if form is Format.TABLE:
         print(result.summary())
     elif form is Format.JSON:
-        fields = {name: getattr(result, name) for name in ("task", "model", "verdict", "coverage", "notes")}
-        print(as_json(fields | {"cases": len(result.predictions), "table": list(rows_of(result.table))}, indent=1))
+        words = ("task", "model", "standing", "verdict", "remarks", "coverage", "notes")
+        tables = {name: list(rows_of(getattr(result, name))) for name in ("table", "intervals", "seeds")}
+        print(as_json({name: getattr(result, name) for name in words} | {"cases": len(result.predictions)} | tables, 1))
     else:
         print_frame(result.table, form)
-        note("\n".join([result.verdict, *result.notes]))
+        note("\n".join([*result.findings, *result.notes]))
 
 
+@with_task_options
 def forecast(
-    task: options.TaskName,
+    task: TaskName,
+    about: Annotated[list[str] | None, Argument(help="What to forecast, such as tickers. Default: all.")] = None,
     as_of: options.AsOf = None,
-    model: options.ModelName = "auto",
-    horizon: options.Horizon = 5,
-    without: options.Without = None,
+    model: ModelName = "auto",
+    features: Features = None,
+    without: Without = None,
+    window: Window = None,
+    reasons: Annotated[bool, Option(help="Add columns that say why.")] = True,
     store: options.StorePath = DEFAULT_STORE,
     form: options.OutputFormat = Format.TABLE,
+    **task_options: Any,
 ) -> None:
-    """Forecast from the last close at or before --as-of, using only what was known at that close."""
+    """Forecast from what was known at --as-of, with the model that an evaluation would use there."""
     with fitting_status() as progress:
-        scores = finloom.open(store, create=False).forecast(
-            task, as_of=as_of, model=model, horizon=horizon, without=group_names(without), progress=progress
+        frame = finloom.open(store, create=False).forecast(
+            task,
+            *about or (),
+            as_of=as_of,
+            model=model,
+            features=features or (),
+            without=without or (),
+            window=window,
+            reasons=reasons,
+            progress=progress,
+            **task_options,
         )
-    note(f"Model: {scores.attrs['model']}. Scores only order the stocks; `finloom evaluate` shows what they are worth.")
-    print_frame(scores.round({"score": 4}) if form is Format.TABLE else scores, form)
+    saved = ", from a saved fit" * frame.attrs["saved"]
+    note(f"Model: {frame.attrs['model']}{saved}. `finloom evaluate {task}` shows what its forecasts are worth.")
+    for line in frame.attrs["notes"]:
+        note(line)
+    print_frame(frame.round(dict.fromkeys(frame.select_dtypes("float"), 4)) if form is Format.TABLE else frame, form)

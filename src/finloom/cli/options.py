@@ -37,13 +37,6 @@ EntityModel = Annotated[str | None, Option(metavar="NAME", help="A Hugging Face 
 Workers = Annotated[int | None, Option(min=1, help="Reading processes. Default: one a core.")]
 Unread = Annotated[Path | None, Option(metavar="OUT.csv", help="List every row that could not be read in this file.")]
 
-TaskName = Annotated[str, Argument(metavar="TASK", help="ranking")]
-ModelName = Annotated[str, Option("--model", help="auto, lightgbm, reversal, momentum or package.module:Name.")]
-Horizon = Annotated[int, Option(help="Trading days ahead: 1, 5 or 20.")]
-Without = Annotated[
-    list[str] | None, Option(metavar="GROUP", help="Leave out a group of features; graph leaves only prices.")
-]
-
 
 def pairs(option: str, form: str, given: list[str] | None) -> dict[str, str]:
     if wrong := [pair for pair in given or [] if "=" not in pair]:
@@ -53,7 +46,3 @@ def pairs(option: str, form: str, given: list[str] | None) -> dict[str, str]:
 
 def column_names(given: list[str] | None) -> dict[str, str]:
     return pairs("--column", "OURS=THEIRS, as in text=body", given)
-
-
-def group_names(groups: list[str] | None) -> list[str]:
-    return [name.strip() for group in groups or [] for name in group.split(",")]

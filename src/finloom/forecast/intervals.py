@@ -1,23 +1,50 @@
-"""Intervals on the mean of a series whose neighbours are alike."""
+"""Intervals on any statistic of a series whose neighbours are alike, by a circular block bootstrap."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-DRAWS = 2000
+# Arrays whose last axis is the periods, and what is left of them once that axis is reduced.
+Tallies = Mapping[str, NDArray[np.float64]]
+Metrics = dict[str, Any]
+
+DRAWS = 1000
 LEAST_BLOCKS = 4
 
 
-def block_interval(values: NDArray[np.float64], block: int) -> tuple[float, float]:
-    """The 95% interval from a circular block bootstrap, or NaNs for a series of under four blocks.
+@dataclass(frozen=True)
+class Estimate:
+    """A statistic and its bootstrap draws. Series of one length get the same draws, so differences are paired."""
 
-    With few blocks the bootstrap's spread is too small, so it is widened by Student's t for that many.
-    """
-    from scipy.stats import t
+    value: float
+    draws: NDArray[np.float64]
+    blocks: int
 
-    blocks = len(values) // block
-    if blocks < LEAST_BLOCKS:
-        return np.nan, np.nan
-    block_means = np.convolve(np.concatenate([values, values[: block - 1]]), np.ones(block) / block, "valid")
-    draws = np.random.default_rng(0).choice(block_means, (DRAWS, blocks)).mean(axis=1)
-    margin = t.ppf(0.975, blocks - 1) * draws.std() * np.sqrt(blocks / (blocks - 1))
-    return float(values.mean() - margin), float(values.mean() + margin)
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(self.value - other.value, self.draws - other.draws, self.blocks)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """95%, or NaNs under four blocks. Few blocks give too small a spread, so it is widened by Student's t."""
+        from scipy.special import stdtrit
+
+        draws = self.draws[np.isfinite(self.draws)]
+        if self.blocks < LEAST_BLOCKS or len(draws) < DRAWS / 2:
+            return np.nan, np.nan
+        margin = float(stdtrit(self.blocks - 1, 0.975) * draws.std() * np.sqrt(self.blocks / (self.blocks - 1)))
+        return self.value - margin, self.value + margin
+
+
+def estimates(tallies: pd.DataFrame, metrics: Callable[[Tallies], Metrics], block: int) -> dict[str, Estimate]:
+    """Each metric of `tallies`, which has one row a period, in order of time."""
+    periods = len(tallies)
+    starts = np.random.default_rng(0).integers(periods, size=(DRAWS, -(-periods // block), 1))
+    drawn = (starts + np.arange(block)).reshape(DRAWS, -1)[:, :periods] % periods
+    order = np.vstack([np.arange(periods), drawn])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        found = metrics({str(name): column.to_numpy(float)[order] for name, column in tallies.items()})
+    return {name: Estimate(float(values[0]), values[1:], periods // block) for name, values in found.items()}

@@ -4,31 +4,61 @@ import copy
 import importlib
 import os
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from numpy.typing import ArrayLike
-
-from finloom.forecast.protocols import Cases, Model, Task
-from finloom.schema.errors import UsageError, check_choice
-
-Maker = Callable[[], Model]
+from finloom.forecast.protocols import Cases, Maker, Model
+from finloom.forecast.task import Task
+from finloom.schema.errors import FinloomError, UsageError, check_choice
 
 
 @dataclass
 class Estimator:
-    """A scikit-learn regressor. Most refuse missing values, so these become 0, the centre of every feature."""
+    """A scikit-learn estimator on the numeric features. Most refuse missing values, so these become 0.
 
-    regressor: Any
+    A classifier of two classes gives the probability of the second.
+    """
+
+    estimator: Any
+    seed: int = 0
 
     def fit(self, cases: Cases) -> Self:
-        self.regressor.fit(cases.features.fillna(0), cases.target)
+        settings = self.estimator.get_params()
+        # The first seed leaves a user's own alone. One left unset would make every run differ.
+        self.estimator.set_params(
+            **{
+                name: self.seed + (value or 0)
+                for name, value in settings.items()
+                if name.endswith("random_state") and isinstance(value, int | None)
+            }
+        )
+        self.estimator.fit(cases.features.select_dtypes("number").fillna(0), cases.target)
         return self
 
-    def predict(self, cases: Cases) -> ArrayLike:
-        scores: ArrayLike = self.regressor.predict(cases.features.fillna(0))
-        return scores
+    def predict(self, cases: Cases) -> Any:
+        features = cases.features.select_dtypes("number").fillna(0)
+        if len(getattr(self.estimator, "classes_", ())) == 2 and hasattr(self.estimator, "predict_proba"):
+            return self.estimator.predict_proba(features)[:, 1]
+        return self.estimator.predict(features)
+
+
+class Lazy:
+    """A built-in model, `package.module:Name`, that needs an extra. It is imported only when it is asked for."""
+
+    def __init__(self, path: str, extra: str, **settings: object) -> None:
+        self.path, self.extra, self.settings = path, extra, settings
+
+    def __call__(self) -> Model:
+        module, _, name = self.path.partition(":")
+        try:
+            model: Model = getattr(importlib.import_module(module), name)(**self.settings)
+        except ModuleNotFoundError as error:
+            raise FinloomError(f"This model needs {error.name}: pip install 'finloom[{self.extra}]'") from None
+        return model
+
+
+def is_built_in(model: object) -> bool:
+    return type(model).__module__.startswith("finloom.") and not hasattr(model, "estimator")
 
 
 def _imported(path: str) -> object:
@@ -36,7 +66,7 @@ def _imported(path: str) -> object:
     sys.path.append(os.getcwd())  # a console script does not look in the working folder by itself
     try:
         return getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError, ValueError, TypeError) as error:
+    except Exception as error:
         raise UsageError(f"The model {path!r} cannot be imported: {error}.") from None
     finally:
         sys.path.remove(os.getcwd())
@@ -46,16 +76,22 @@ def candidates(task: Task, model: object) -> dict[str, Maker]:
     """The models to choose among, by name: several for `auto`, else one."""
     if isinstance(model, str) and ":" not in model:
         check_choice("model", model, ["auto", *task.models])
-        return dict(task.models) if model == "auto" else {model: task.models[model]}
+        makers = {name: task.models[name] for name in (task.auto if model == "auto" else [model])}
+        for make in makers.values():
+            make()  # a missing extra is reported before the work
+        return makers
     found = _imported(model) if isinstance(model, str) else model
     try:
         instance = found() if isinstance(found, type) else found
     except TypeError as error:
         raise UsageError(f"The model {model} cannot be made with no arguments: {error}.") from None
+    name = type(instance).__name__
     if not isinstance(instance, Model):
-        raise UsageError(f"{type(instance).__name__} is not a model: it needs the methods fit and predict.")
+        raise UsageError(f"{name} is not a model: it needs the methods fit and predict.")
+    if name in task.models:
+        name = f"your {name}"
     if hasattr(instance, "__sklearn_tags__"):
         from sklearn.base import clone
 
-        return {type(instance).__name__: lambda: Estimator(clone(instance))}
-    return {type(instance).__name__: lambda: copy.deepcopy(instance)}
+        return {name: lambda: task.adapt(clone(instance))}
+    return {name: lambda: copy.deepcopy(instance)}

@@ -1,112 +1,161 @@
-"""Fit on the past and score the next fold, again and again. Evaluations and live forecasts both come from here."""
+"""Fit on the past and predict the next fold, again and again. Evaluations, forecasts and audits all come from here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from finloom.forecast.models import Maker
-from finloom.forecast.protocols import Cases, Dataset, Mask, Model, Task
-from finloom.schema.errors import InputError, NotEnoughData
-
-Scores = NDArray[np.float64]
-VALIDATION_FOLDS = 4
-
-
-def _fitted(make: Maker, past: Cases) -> Model:
-    model = make()
-    model.fit(past)
-    return model
+from finloom.forecast.fits import Fits, stamp
+from finloom.forecast.intervals import Estimate, estimates
+from finloom.forecast.models import is_built_in
+from finloom.forecast.plan import Plan
+from finloom.forecast.protocols import Cases, Dataset, Maker, Mask, Model
+from finloom.forecast.task import Task
+from finloom.schema.errors import FinloomError, InputError, NotEnoughData
+from finloom.store.view import View
 
 
-def _users_scores(name: str, make: Maker, past: Cases, present: Cases) -> Scores:
-    """One origin a call, or a model could read an origin's outcome from the next one's features."""
-    origins = present.keys["origin"]
+def lead(task: Task, one: Mapping[str, Estimate], other: Mapping[str, Estimate], metric: str = "") -> Estimate:
+    """How much better one model is than another, by default on the first metric."""
+    metric = metric or next(iter(one))
+    return other[metric] - one[metric] if metric in task.lower_is_better else one[metric] - other[metric]
+
+
+@contextmanager
+def _blamed(name: str, model: Model) -> Iterator[None]:
     try:
-        model = _fitted(make, past)
-        parts = [model.predict(present.rows(np.asarray(origins == origin))) for origin in origins.unique()]
-        scores = np.concatenate([np.asarray(part, np.float64).ravel() for part in parts])
+        yield
     except Exception as error:
+        if is_built_in(model) or isinstance(error, FinloomError):
+            raise
         raise InputError(f"The model {name} failed: {type(error).__name__}: {error}") from error
-    if len(scores) != len(present) or not np.isfinite(scores).all():
-        raise InputError(
-            f"The model {name} gave {np.isfinite(scores).sum():,} finite scores for {len(present):,} cases. "
-            "It must give one for each; features can be NaN."
-        )
-    return scores
 
 
 class WalkForward:
-    """A fold's model learns only from outcomes that were settled at the fold's first origin."""
+    """A fold's model learns only from the outcomes of earlier folds that were settled at its own first origin."""
 
-    def __init__(self, task: Task, dataset: Dataset, on_fit: Callable[[str], None] | None = None) -> None:
-        self.task, self.dataset, self._on_fit = task, dataset, on_fit
+    def __init__(self, view: View, plan: Plan, dataset: Dataset, fits: Fits) -> None:
+        self.plan, self.task, self.dataset, self._fits = plan, plan.task, dataset, fits
+        self._stamp = stamp(view, plan.task)
         self._origins = pd.DatetimeIndex(dataset.cases.keys["origin"])
-        self._scored: dict[tuple[str, tuple[str, ...], int], Scores] = {}
+        self._folds: list[int] = np.unique(dataset.fold).tolist()
+        self._models: dict[tuple[str, tuple[str, ...], int, int], Model] = {}
+        self._choices: dict[tuple[tuple[str, ...], int], str] = {}
 
     def _start(self, fold: int) -> pd.Timestamp:
-        return self._origins[int(self.dataset.fold.searchsorted(fold))]
+        return self._origins[self.dataset.fold >= fold].min()
 
     def _settled(self, fold: int) -> Mask:
-        return np.asarray((self.dataset.settled_at <= self._start(fold)) & ~np.isnan(self.dataset.outcome))
+        dataset = self.dataset
+        return np.asarray((dataset.settled_at <= self._start(fold)) & dataset.known & (dataset.fold < fold))
 
-    def _history(self, fold: int) -> int:
-        return self._origins[self._settled(fold)].nunique()
+    def _past(self, fold: int) -> Mask:
+        settled = self._settled(fold)
+        if self.plan.window and settled.any():
+            first = self._origins[settled].unique().sort_values()[-self.plan.window :][0]
+            return settled & (self._origins >= first)
+        return settled
+
+    def _shortfall(self, fold: int) -> str | None:
+        past = self._past(fold)
+        return self.task.shortfall(self.dataset.cases.keys[past], self.dataset.outcome[past])
 
     def _check_history(self, fold: int) -> None:
-        if (history := self._history(fold)) < self.task.least_history:
-            ready = next(
-                (f for f in np.unique(self.dataset.fold).tolist() if self._history(f) >= self.task.least_history), None
-            )
-            remedy = "Ingest a longer history" if ready is None else f"Start on {self._start(ready):%Y-%m-%d} or later"
-            raise NotEnoughData(
-                f"The fold from {self._start(fold):%Y-%m-%d} has {history} settled origins before it, and a "
-                f"model needs {self.task.least_history}. {remedy}."
-            )
+        if shortfall := self._shortfall(fold):
+            ready = next((later for later in self._folds if later > fold and not self._shortfall(later)), None)
+            remedy = "Ingest a longer history"
+            if ready is not None:
+                dated = self._origins if self.dataset.dated is None else pd.DatetimeIndex(self.dataset.dated)
+                remedy = f"Start on {dated[self.dataset.fold >= ready].min():%Y-%m-%d} or later"
+            raise NotEnoughData(f"The fold from {self._start(fold):%Y-%m-%d} {shortfall}. {remedy}.")
 
-    def _fold_scores(self, name: str, make: Maker, inputs: list[str], fold: int) -> Scores:
-        key = (name, tuple(inputs), fold)
-        if key not in self._scored:
-            if self._on_fit:
-                self._on_fit(f"{name} from {self._start(fold):%Y-%m-%d}")
-            cases, settled = self.dataset.cases.only(inputs), self._settled(fold)
-            past, present = cases.rows(settled), cases.rows(self.dataset.fold == fold)
-            past = replace(past, target=self.task.target(past.keys, self.dataset.outcome[settled]))
-            if name in self.task.models:
-                scores = np.asarray(_fitted(make, past).predict(present), np.float64)
-            else:
-                scores = _users_scores(name, make, past, present)
-            self._scored[key] = scores
-        return self._scored[key]
+    def seen(self, inputs: Sequence[str], fold: int) -> Cases:
+        """The cases, less any input that covered none of those that the fold's model learns from."""
+        past, covered = self._past(fold), self.dataset.covered
+        useful = [name for name in inputs if name in self.task.plain_inputs or covered[name][past].any()]
+        return self.dataset.cases.only(useful if useful and past.any() else inputs)
 
-    def _choose(self, models: Mapping[str, Maker], inputs: list[str], fold: int) -> str:
-        """The model with the best record on the folds before this one, as far as their outcomes were settled."""
-        earlier = [f for f in np.unique(self.dataset.fold).tolist() if fold - VALIDATION_FOLDS <= f < fold]
-        earlier = [f for f in earlier if len(models) > 1 and self._history(f) >= self.task.least_history]
-        if not earlier:
-            return next(iter(models))
-        rows = np.isin(self.dataset.fold, earlier)
-        judged = self._settled(fold) & rows
+    def fitted(self, name: str, make: Maker, inputs: Sequence[str], fold: int, seed: int = 0) -> Model:
+        cases = self.seen(inputs, fold)
+        key = (name, tuple(cases.groups), fold, seed)
+        if key not in self._models:
+            self._check_history(fold)
+            if self.plan.progress:
+                self.plan.progress(f"{name} from {self._start(fold):%Y-%m-%d}")
+            past, model = replace(cases, outcome=self.dataset.outcome).rows(self._past(fold)), make()
+            assert past.outcome is not None
+            past = replace(past, target=self.task.target(past.keys, past.outcome))
+            with _blamed(name, model):
+                if seed and hasattr(model, "seed"):
+                    model.seed = (model.seed or 0) + seed
+                self._models[key] = self._fits.fitted(name, model, past, self._stamp)
+        return self._models[key]
 
-        def record(name: str) -> float:
-            scores = np.concatenate([self._fold_scores(name, models[name], inputs, f) for f in earlier])[judged[rows]]
-            return float(
-                self.task.metrics(self.dataset.cases.keys[judged], self.dataset.outcome[judged], scores)
-                .iloc[:, 0]
-                .mean()
-            )
+    def predict(self, name: str, model: Model, cases: Cases) -> pd.DataFrame:
+        """A user's model gets one origin a call, or it could read an origin's outcome from the next one's features."""
+        origins = cases.keys["origin"]
+        parts = [cases] if is_built_in(model) else (cases.rows(np.asarray(origins == o)) for o in origins.unique())
+        answers = []
+        for part in parts:
+            with _blamed(name, model):
+                answer = self.task.predict(model, part)
+            finite = np.isfinite(answer.select_dtypes("number").to_numpy(float)).all(axis=1).sum()
+            if not finite == len(answer) == len(part):
+                raise InputError(
+                    f"The model {name} gave {finite:,} finite answers for {len(part):,} cases. "
+                    "It must give one for each; features can be NaN."
+                )
+            answers.append(answer.set_axis(part.keys.index))
+        return pd.concat(answers).loc[cases.keys.index]
 
-        return max(models, key=record)
+    def tally(self, outputs: pd.DataFrame) -> pd.DataFrame:
+        """One row a period, from those of the outputs whose outcome is known."""
+        dataset, keys = self.dataset, self.dataset.cases.keys
+        rows = keys.index.isin(outputs.index) & dataset.known
+        outcome = dataset.outcome[rows]
+        if dataset.hindsight is not None:
+            outcome = outcome.join(dataset.hindsight[rows])
+        return self.task.tally(keys[rows], outcome, outputs.loc[outcome.index]).groupby(level=0).sum()
 
-    def scores(self, models: Mapping[str, Maker], inputs: list[str], rows: Mask) -> tuple[Scores, list[str]]:
-        """Scores for the chosen rows, and the name of the model that gave each fold's."""
+    def measure(self, tallies: pd.DataFrame) -> dict[str, Estimate]:
+        return estimates(tallies, self.task.metrics, self.task.block)
+
+    def choose(self, models: Mapping[str, Maker], inputs: Sequence[str], fold: int) -> str:
+        """The first model, unless another beat it in the last run of folds by more than chance explains.
+
+        Each is fitted once, at the start of that run. To follow whichever is merely ahead would be to chase noise.
+        """
+        first, *others = models
+        span = self.task.validation_folds
+        start = fold - fold % span
+        key = (tuple(inputs), start)
+        if others and key not in self._choices:
+            self._choices[key] = first
+            earlier = [f for f in self._folds if start - span <= f < start and not self._shortfall(f)]
+            rows = np.isin(self.dataset.fold, earlier) & self._settled(start)
+            if rows.any():
+                cases = self.seen(inputs, earlier[0]).rows(rows)
+                records = {
+                    name: self.measure(
+                        self.tally(self.predict(name, self.fitted(name, make, inputs, earlier[0]), cases))
+                    )
+                    for name, make in models.items()
+                }
+                leads = {name: lead(self.task, records[name], records[first]) for name in others}
+                clear = [name for name in others if leads[name].interval[0] > 0]
+                self._choices[key] = max(clear, key=lambda name: leads[name].value, default=first)
+        return self._choices[key] if others else first
+
+    def outputs(
+        self, models: Mapping[str, Maker], inputs: Sequence[str], rows: Mask, seed: int = 0
+    ) -> tuple[pd.DataFrame, list[tuple[str, Model]]]:
+        """Outputs for the chosen rows, and the model that gave each fold's."""
         parts, chosen = [], []
         for fold in np.unique(self.dataset.fold[rows]).tolist():
-            self._check_history(fold)
-            chosen.append(self._choose(models, inputs, fold))
-            parts.append(
-                self._fold_scores(chosen[-1], models[chosen[-1]], inputs, fold)[rows[self.dataset.fold == fold]]
-            )
-        return np.concatenate(parts), chosen
+            name = self.choose(models, inputs, fold)
+            model = self.fitted(name, models[name], inputs, fold, seed)
+            parts.append(self.predict(name, model, self.seen(inputs, fold).rows(rows & (self.dataset.fold == fold))))
+            chosen.append((name, model))
+        return pd.concat(parts).loc[self.dataset.cases.keys.index[rows]], chosen

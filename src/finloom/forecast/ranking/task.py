@@ -1,20 +1,20 @@
 """The ranking task: its cases, its labels and its metrics."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from finloom.forecast.protocols import Cases, Dataset, Model
+from finloom.forecast.protocols import Cases, Dataset, Maker, Model
 from finloom.forecast.ranking.boosted import Boosted
 from finloom.forecast.ranking.factor import Factor
 from finloom.forecast.ranking.graph_features import NEIGHBOURS, graph_features
 from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.ranking.price_features import price_features
+from finloom.forecast.task import Task
 from finloom.schema.errors import NotEnoughData, check_choice
 from finloom.store.view import View
 
@@ -38,20 +38,17 @@ def _correlation(one: pd.Series, other: pd.Series, origin: pd.Series) -> pd.Seri
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Ranking(Task):
     """The outcome is the return from the origin's close to the close `horizon` trading days later."""
 
     horizon: int = 5
 
     name: ClassVar = "ranking"
-    models: ClassVar[Mapping[str, Callable[[], Model]]] = {
-        "lightgbm": Boosted,
-        "reversal": partial(Factor, "return_5", -1),
-        "momentum": partial(Factor, "momentum", 1),
-    }
-    baselines: ClassVar[tuple[str, ...]] = ("lightgbm", "reversal", "momentum")
-    plain_inputs: ClassVar = ["prices"]
-    remedies: ClassVar[Mapping[str, str]] = {
+    outputs: ClassVar = ("score",)
+    auto: ClassVar = ("lightgbm", "reversal", "momentum")
+    baselines: ClassVar = ("lightgbm", "reversal", "momentum")
+    plain_inputs: ClassVar = ("prices",)
+    inputs: ClassVar = {
         "prices": "ingest daily prices.",
         **dict.fromkeys(["events", "tone", *NEIGHBOURS], LINK),
         "sector": "ingest a company list with sectors, with --known-at if it has no date.",
@@ -62,8 +59,16 @@ class Ranking:
         check_choice("horizon", str(self.horizon), ["1", "5", "20"])
 
     @property
-    def overlap(self) -> int:
-        return self.horizon
+    def models(self) -> Mapping[str, Maker]:
+        return {
+            "lightgbm": Boosted,
+            "reversal": partial(Factor, "return_5", -1),
+            "momentum": partial(Factor, "momentum", 1),
+        }
+
+    @property
+    def block(self) -> int:
+        return max(10, 2 * self.horizon)
 
     def _outcomes(self, panel: Panel) -> pd.DataFrame:
         """A stock that stops trading keeps the return to its last bar. An unknown return gives no outcome."""
@@ -73,7 +78,7 @@ class Ranking:
         bars = panel.has_bar.astype(int).rolling(self.horizon).sum().shift(-self.horizon)
         return total.transform(np.expm1).where((bars > 0) & (bars == counted))
 
-    def dataset(self, view: View, inputs: list[str]) -> Dataset:
+    def dataset(self, view: View, inputs: Sequence[str]) -> Dataset:
         panel = Panel.of(view.prices())
         ranked = panel.has_bar & (panel.returns.notna().cumsum() >= WARM_UP)
         ranked = ranked.mul(ranked.sum(axis=1) >= LEAST_STOCKS, axis=0)
@@ -84,7 +89,7 @@ class Ranking:
                 f"{ranked.shape[1]} stocks over {len(ranked)} days."
             )
         groups = {"prices": (price_features(panel), ranked)} | graph_features(
-            replace(view, dated_links=True), panel, inputs
+            replace(view, dated_links=True), panel, list(inputs)
         )
         features = {
             name: _centred_ranks(values.astype(np.float32).where(ranked)).to_numpy(np.float32)[day, column]
@@ -95,26 +100,31 @@ class Ranking:
         return Dataset(
             Cases(keys, pd.DataFrame(features), {name: list(group) for name, (group, _) in groups.items()}),
             day // FOLD,
-            self._outcomes(panel).to_numpy()[day, column],
+            pd.DataFrame({"return": self._outcomes(panel).to_numpy()[day, column]}),
             pd.Series(panel.closes).shift(-self.horizon).iloc[day].reset_index(drop=True),
             {name: covered.to_numpy()[day, column] for name, (_, covered) in groups.items()},
         )
 
-    def target(self, keys: pd.DataFrame, outcome: NDArray[np.float64]) -> pd.Series:
+    def target(self, keys: pd.DataFrame, outcome: pd.DataFrame) -> pd.Series:
         """The rank of each stock's return among its day's, from -0.5 to 0.5."""
-        by_day = pd.Series(outcome, keys.index).groupby(keys["origin"])
+        by_day = outcome.iloc[:, 0].groupby(keys["origin"])
         return (by_day.rank() - 0.5) / by_day.transform("count") - 0.5
 
-    def metrics(self, keys: pd.DataFrame, outcome: NDArray[np.float64], scores: NDArray[np.float64]) -> pd.DataFrame:
+    def tally(self, keys: pd.DataFrame, outcome: pd.DataFrame, outputs: pd.DataFrame) -> pd.DataFrame:
         """Spearman's and Pearson's correlation of score with return, and the top fifth's return less the bottom's."""
-        origin, returns = keys["origin"], pd.Series(outcome, keys.index)
-        scored = pd.Series(scores, keys.index)
-        place = self.target(keys, np.asarray(scored))
+        origin, returns, scored = keys["origin"], outcome["return"], outputs["score"]
+        place = self.target(keys, outputs)
         top, bottom = (returns.where(side).groupby(origin).mean() for side in (place >= 0.3, place <= -0.3))
         return pd.DataFrame(
             {
                 "rank_ic": _correlation(place, self.target(keys, outcome), origin),
                 "ic": _correlation(scored, returns, origin),
                 "spread": (top - bottom).fillna(0.0),
+                "cases": 1,
             }
         )
+
+    def present(
+        self, view: View, model: Model, cases: Cases, outputs: pd.DataFrame, about: Sequence[str], reasons: bool
+    ) -> pd.DataFrame:
+        return self.publish(cases.keys, outputs).sort_values("score", ascending=False, kind="stable")

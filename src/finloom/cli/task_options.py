@@ -1,0 +1,35 @@
+"""The options of `evaluate`, `forecast` and `audit`."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+TaskName = Annotated[str, Argument(metavar="TASK", help="ranking")]
+ModelName = Annotated[
+    str, Option("--model", help="auto, package.module:Name or a built-in's name. A wrong name lists them.")
+]
+Features = Annotated[list[str] | None, Option(metavar="GROUP", help="Use only these groups of features.")]
+Without = Annotated[
+    list[str] | None, Option(metavar="GROUP", help="Leave out groups of features; graph leaves only the plain ones.")
+]
+Window = Annotated[int | None, Option(metavar="N", help="Fit on the latest N origins. Default: on all of the past.")]
+
+# Each is a field of one task or more, which holds its default and checks it.
+TASK_OPTIONS: dict[str, Any] = {
+    "horizon": Annotated[int | None, Option(help="ranking: trading days ahead, 1, 5 (default) or 20.")],
+}
+
+
+def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer every task's options in place of the command's `**` parameter."""
+    signature = inspect.signature(command)
+    *own, _ = signature.parameters.values()
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in TASK_OPTIONS.items()
+    ]
+    vars(command)["__signature__"] = signature.replace(parameters=[*own, *added])
+    command.__annotations__ |= TASK_OPTIONS
+    return command
