@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from finloom.forecast.neural.runtime import choose_device, load_weights, require, save_weights, seeded
-from finloom.schema.errors import FinloomError, InputError, UsageError
+from finloom.forecast.neural.runtime import arrays_of, choose_device, require, restore_arrays, seeded
+from finloom.schema.errors import FinloomError, UsageError
 
 
 @pytest.fixture
@@ -32,12 +32,7 @@ def test_a_device_that_is_not_there_gets_the_choices(torch):
         choose_device("cuda:99")
 
 
-def test_weights_come_back_and_other_files_are_refused(torch, tmp_path):
-    network, path = torch.nn.LSTM(2, 3), tmp_path / "model.safetensors"
-    save_weights(path, network, {"names": ["Nestlé"]})
-    tensors, settings = load_weights(path)
-    torch.testing.assert_close(tensors, dict(network.state_dict()))
-    assert settings == {"names": ["Nestlé"]}
-    path.write_bytes(path.read_bytes()[:-5])
-    with pytest.raises(InputError, match="does not hold the weights"):
-        load_weights(path)
+def test_weights_come_back_from_arrays(torch):
+    network, other = torch.nn.LSTM(2, 3), torch.nn.LSTM(2, 3)
+    restore_arrays(other, arrays_of(network) | {"settings": "{}"})
+    torch.testing.assert_close(other.state_dict(), network.state_dict())

@@ -1,13 +1,13 @@
-"""What every neural model needs around it: the extra, a device, a seed and a file for its weights."""
+"""What every neural model needs around it: the extra, a device, a seed and its weights as arrays."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from finloom.schema.errors import FinloomError, InputError, UsageError
+from numpy.typing import NDArray
+
+from finloom.schema.errors import FinloomError, UsageError
 
 if TYPE_CHECKING:
     import torch
@@ -43,20 +43,13 @@ def seeded(seed: int, device: "torch.device | None" = None) -> Iterator[None]:
         yield
 
 
-def save_weights(path: Path, network: "torch.nn.Module", settings: Mapping[str, Any]) -> None:
-    """One safetensors file. `settings` is whatever JSON it takes to build the network again."""
-    from safetensors.torch import save
-
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    path.write_bytes(save(tensors, {"settings": json.dumps(settings)}))
+def arrays_of(network: "torch.nn.Module") -> dict[str, NDArray[Any]]:
+    """A network's weights for a model's `state`, which is saved as safetensors."""
+    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
 
-def load_weights(path: Path) -> tuple[dict[str, "torch.Tensor"], dict[str, Any]]:
-    """The tensors, for `load_state_dict`, and the settings."""
-    from safetensors import SafetensorError, safe_open
+def restore_arrays(network: "torch.nn.Module", state: Mapping[str, Any]) -> None:
+    """`state` may hold more than the network's weights."""
+    import torch
 
-    try:
-        with safe_open(path, "pt") as file:
-            return {name: file.get_tensor(name) for name in file.offset_keys()}, json.loads(file.metadata()["settings"])
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} does not hold the weights of a Finloom model ({error}). Fit it again.") from None
+    network.load_state_dict({name: torch.tensor(state[name]) for name in network.state_dict()})
