@@ -8,9 +8,10 @@ from pandas.testing import assert_frame_equal
 
 import finloom
 from finloom.forecast.ranking import task as ranking
+from finloom.forecast.ranking.hkge import VARIANTS
 
 CLOSE = pd.Timestamp("2021-02-10 16:00")  # that evening's news already comes too late
-MODELS = ["auto", *ranking.Ranking().models]
+MODELS = ["auto", *(name for name in ranking.Ranking().models if name not in VARIANTS)]  # see test_hkge.py for those
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,7 @@ Window = Annotated[int | None, Option(metavar="N", help="Fit on the latest N ori
 # Each is a field of one task or more, which holds its default and checks it.
 TASK_OPTIONS: dict[str, Any] = {
     "horizon": Annotated[int | None, Option(help="ranking: trading days ahead, 1, 5 (default) or 20.")],
+    "device": Annotated[str | None, Option(help="Neural models: cpu (default), cuda, or auto for a GPU if any.")],
 }
 
 

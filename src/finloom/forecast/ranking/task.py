@@ -8,10 +8,13 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from finloom.forecast.models import Lazy
 from finloom.forecast.protocols import Cases, Dataset, Maker, Model
 from finloom.forecast.ranking.boosted import Boosted
 from finloom.forecast.ranking.factor import Factor
 from finloom.forecast.ranking.graph_features import NEIGHBOURS, graph_features
+from finloom.forecast.ranking.hkge import VARIANTS
+from finloom.forecast.ranking.hkge.history import Histories
 from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.ranking.price_features import price_features
 from finloom.forecast.task import Task
@@ -42,6 +45,7 @@ class Ranking(Task):
     """The outcome is the return from the origin's close to the close `horizon` trading days later."""
 
     horizon: int = 5
+    device: str = "cpu"
 
     name: ClassVar = "ranking"
     outputs: ClassVar = ("score",)
@@ -64,6 +68,10 @@ class Ranking(Task):
             "lightgbm": Boosted,
             "reversal": partial(Factor, "return_5", -1),
             "momentum": partial(Factor, "momentum", 1),
+            **{
+                name: Lazy("finloom.forecast.ranking.hkge.model:Hkge", "neural", without=parts, device=self.device)
+                for name, parts in VARIANTS.items()
+            },
         }
 
     @property
@@ -97,8 +105,10 @@ class Ranking(Task):
             for name, values in group.items()
         }
         keys = pd.DataFrame({"origin": panel.closes[day], "ticker": panel.securities["ticker"].to_numpy()[column]})
+        histories = Histories(view, panel, pd.DataFrame({"day": day, "column": column}), self.horizon)
+        columns = {name: list(group) for name, (group, _) in groups.items()}
         return Dataset(
-            Cases(keys, pd.DataFrame(features), {name: list(group) for name, (group, _) in groups.items()}),
+            Cases(keys, pd.DataFrame(features), columns, histories.at),
             day // FOLD,
             pd.DataFrame({"return": self._outcomes(panel).to_numpy()[day, column]}),
             pd.Series(panel.closes).shift(-self.horizon).iloc[day].reset_index(drop=True),
