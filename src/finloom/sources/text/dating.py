@@ -25,7 +25,8 @@ DATELINE = re.compile(
     re.MULTILINE,
 )
 LABELLED = re.compile(
-    rf"^[ \t]*(?i:{'|'.join(WORDS['datelines']['labels'])})[ \t]*[:,–—-]?\s{{0,4}}{WEEKDAY}(?P<day>{DAY})", re.MULTILINE
+    rf"^[ \t]*(?=[A-Z])(?i:{'|'.join(WORDS['datelines']['labels'])})[ \t]*[:,–—-]?\s{{0,4}}{WEEKDAY}(?P<day>{DAY})",
+    re.MULTILINE,
 )
 NOT_PLACES = frozenset(WORDS["datelines"]["not_places"])
 YEAR = re.compile(r"(?:19|20)\d\d")

@@ -20,7 +20,7 @@ from finloom.sources.text.markup import with_title
 from finloom.sources.text.settings import WORDS
 from finloom.sources.text.stocktwits import message_cells
 from finloom.sources.text.tickers import listed_tickers
-from finloom.sources.text.transcript import find_turns
+from finloom.sources.text.turns import find_turns
 from finloom.sources.text.twitter import tweet_cells
 from finloom.sources.times import TWITTER, AmbiguousDate, TimeReader, date_in_path
 

@@ -10,7 +10,7 @@ from finloom.schema.inputs import Document, Problem
 from finloom.sources.files import File
 from finloom.sources.options import SourceOptions
 from finloom.sources.rows import checked, checked_text
-from finloom.sources.text.content import whole_bytes, whole_text
+from finloom.sources.text.content import has_own_encoding, whole_bytes, whole_text
 from finloom.sources.text.dating import assume_date, dateline, latest, stated_time
 from finloom.sources.text.markup import parse_html, prose, with_title
 from finloom.sources.text.page import host_of
@@ -54,7 +54,7 @@ def read_feed(file: File, options: SourceOptions) -> Iterator[Document | Problem
     import feedparser
 
     headers = {}
-    if options.encoding or file.stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff"):
+    if not has_own_encoding(file, options):
         content = checked(whole_text(file, options, *LIMIT)).encode()
         headers["content-type"] = "application/xml; charset=utf-8"
     else:

@@ -19,7 +19,7 @@ from finloom.sources.text.content import MEGABYTE, check_size, whole_text
 from finloom.sources.text.dating import DASH, DAY, TOP, assume_date, dateline, latest_day
 from finloom.sources.text.markup import parse_html, prose, words_of
 from finloom.sources.text.settings import WORDS
-from finloom.sources.text.transcript import find_turns
+from finloom.sources.text.turns import find_turns
 from finloom.sources.times import date_in_path
 
 EASTERN = "America/New_York"

@@ -13,7 +13,7 @@ from finloom.sources.columns import squeeze
 from finloom.sources.files import File
 from finloom.sources.options import SourceOptions
 from finloom.sources.rows import checked, checked_text
-from finloom.sources.text.content import whole_bytes, whole_text
+from finloom.sources.text.content import has_own_encoding, whole_bytes, whole_text
 from finloom.sources.text.dating import YEAR, latest, stated_time
 from finloom.sources.text.markup import with_title, words_of
 from finloom.sources.text.plain import finish
@@ -64,8 +64,8 @@ def read_page(file: File, options: SourceOptions) -> Iterator[Document]:
     with warnings.catch_warnings(action="ignore"):  # about proxies, for downloads that are never made
         import trafilatura
 
-    is_told = options.encoding or file.stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
-    tree = trafilatura.load_html(checked(whole_text(file, options, *LIMIT)) if is_told else whole_bytes(file, *LIMIT))
+    as_bytes = has_own_encoding(file, options)
+    tree = trafilatura.load_html(whole_bytes(file, *LIMIT) if as_bytes else checked(whole_text(file, options, *LIMIT)))
     if tree is None:
         raise InputError("it is not a web page.")
     metadata = _metadata(tree)

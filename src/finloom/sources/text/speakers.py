@@ -9,7 +9,7 @@ from finloom.sources.text.settings import WORDS
 Role = Literal["executive", "analyst", "operator"]
 CALLS = WORDS["calls"]
 WORD = r"[^\W\d_a-z][\w.'’-]*"
-NAME = re.compile(rf"{WORD}(?:,? (?:{WORD}|van|von|de[lnr]?|da|di|la|bin|\({WORD}\)|[\"“]{WORD}[\"”])){{0,5}}")
+NAME = re.compile(rf"{WORD}(?:,? (?:{WORD}|van|von|de[lnr]?|da|di|la|bin|\({WORD}\)(?= \w)|[\"“]{WORD}[\"”])){{0,5}}")
 NUMBERED = re.compile(r"(.+?)\s*\[\d+\]")
 SEPARATOR = re.compile(r" +(?:--|[–—-]) +|(?<=\w)(?:--|—)(?=\w)")
 LOWER_CASE = re.compile(r"(?<![\w'’&.-])(?!(?:and|of|the|for|in|at|to|de|plc)\b)[a-z]+\b")
@@ -31,6 +31,11 @@ class Speaker(NamedTuple):
     @property
     def is_operator(self) -> bool:
         return self.name.casefold() in CALLS["operators"]
+
+    @property
+    def has_role(self) -> bool:
+        words = f"{self.title} {self.affiliation}"
+        return self.is_operator or self.title == self.name or bool(EXECUTIVE.search(words) or ANALYST.search(words))
 
 
 def described(name: str, description: str) -> Speaker:
@@ -56,8 +61,8 @@ def named_speaker(line: str) -> Speaker | None:
         is_unnamed = name.partition(" ")[0].casefold() in CALLS["unnamed"]
         return Speaker(name, title=name if is_unnamed else None) if is_unnamed or Speaker(name).is_operator else None
     speaker = described(name, description[0])
-    has_role = EXECUTIVE.search(description[0]) or ANALYST.search(description[0])
-    is_prose = len(LOWER_CASE.findall(description[0])) > bool(has_role) or re.search(r"[?!]$|[\d%]\.?$", line)
+    has_role = speaker.has_role
+    is_prose = len(LOWER_CASE.findall(description[0])) > has_role or re.search(r"[?!]$|[\d%]\.?$", line)
     return None if is_prose or " " not in name or (line.endswith(".") and not has_role and "," not in line) else speaker
 
 
