@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 from finloom.schema.clock import When, check_zone
 from finloom.store import corrections
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from finloom.ingest.ingest import IngestSummary
+    from finloom.ingest.pull.pull import PullSummary
 
 AnyPath = str | os.PathLike[str]
 
@@ -55,6 +58,31 @@ class Store(View):
         walk = Walk(paths)
         self._set_reader(ontology, entity_model)
         return ingest(self.database, walk, options, zone=zone, known_at=backdated, workers=workers, progress=progress)
+
+    def pull(
+        self,
+        kind: str,
+        *names: str,
+        contact: str | None = None,
+        since: When | None = None,
+        forms: Sequence[str] = (),
+        folder: AnyPath | None = None,
+        base_url: str | None = None,
+        workers: int | None = None,
+        progress: Callable[[float, int], None] | None = None,
+        on_fetch: Callable[[str], None] | None = None,
+    ) -> "PullSummary":
+        """Fetch and ingest the new `companies`, `filings`, `fundamentals`, `prices` or `feeds`.
+
+        `names` are tickers, CIKs or addresses; with none, those pulled before. The SEC requires a `contact`: your name
+        and e-mail address. Files are kept in `folder`, by default beside the store, and `on_fetch` is told of each.
+        """
+        from finloom.ingest.pull.pull import Request, pull
+
+        day = None if since is None else self.market.instant(since).astimezone(ZoneInfo(self.market.zone)).date()
+        request = Request(kind, names, contact, day, [forms] if isinstance(forms, str) else forms, base_url)
+        path = Path(folder).expanduser() if folder else self.database.path.with_suffix(".downloads")
+        return pull(self, request, path, lambda new: self.ingest(*new, workers=workers, progress=progress), on_fetch)
 
     def _set_reader(self, ontology: AnyPath | None, entity_model: str | None) -> None:
         from finloom.api.reading import reader_settings

@@ -9,11 +9,12 @@ import typer
 
 from finloom.cli import corrections, demo, forecasts, queries, reading
 from finloom.cli.output import note
+from finloom.cli.pull import pull
 from finloom.schema.errors import FinloomError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(demo.demo, reading.ingest, reading.extract, reading.reread),
+    *(demo.demo, reading.ingest, pull, reading.extract, reading.reread),
     *(queries.facts, queries.documents, queries.info, queries.sql, queries.unmapped, queries.categorise),
     *(corrections.link, corrections.reject),
     *(forecasts.evaluate, forecasts.forecast),

@@ -67,10 +67,10 @@ def test_stocktwits(load, write):
 
 
 def test_tagged_posts_with_no_header(load, write):
-    found = load(write("a.csv", 'Bullish,"$HLDN up,\n$5 &amp; more"\nBearish\nBearish,text\n'))
+    found = load(write("a.csv", 'Bullish,"$HLDN up,\n$5 &amp; more"\nBearish\nBearish, text\nBullish,"open\nBullish,x\n'))
     posts = [(post.label, post.text, post.tickers) for post in found.documents]
     assert posts == [("Bullish", "$HLDN up,\n$5 & more", ("HLDN",)), ("Bearish", "text", ())]
-    assert [problem.row for problem in found.problems] == [3]
+    assert [problem.row for problem in found.problems] == [3, 5]
 
 
 def test_kaggles_tweets_take_their_tickers_from_the_file_beside_them(load, write, tmp_path):

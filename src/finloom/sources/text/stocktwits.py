@@ -15,7 +15,7 @@ from finloom.sources.text.tickers import listed_tickers
 from finloom.sources.text.twitter import Json, dig, objects
 from finloom.sources.times import date_in_path
 
-TAGGED = re.compile(r'\s*"?(?i:bullish|bearish)"?([,;\t|])(?!"?(?i:bullish|bearish|neutral)"?[,;\t|\r\n])')
+TAGGED = re.compile(r'\s*"?(?i:bullish|bearish)"? *([,;\t|])(?!"?(?i:bullish|bearish|neutral)"?[,;\t|\r\n])')
 CASHTAG = re.compile(r"(?<![\w$])\$([A-Za-z]{1,6}(?:\.[A-Za-z])?)(?![\w])")
 
 
@@ -29,28 +29,26 @@ def message_cells(message: Json) -> Json:
     return {name: value for name, value in cells.items() if value}
 
 
+def _post(cells: list[str], options: SourceOptions) -> Document:
+    if len(cells) != 2:
+        raise InputError("it is not a tag and a post.")
+    label, text = (html.unescape(checked_text(cell)).strip() for cell in cells)
+    tickers = listed_tickers(CASHTAG.findall(text), options.market_zone)
+    return Document(text, "stocktwits", tickers=tickers, label=label, genre="post")
+
+
 def read_tagged(file: File, options: SourceOptions) -> Iterator[Document | Problem]:
-    start = TAGGED.match(file.head(options.encoding))
-    rows, day, line = (
-        csv.reader(file.text(options.encoding), delimiter=start[1] if start else ","),
-        date_in_path(file.trail),
-        1,
-    )
-    try:
-        for row in rows:
-            cells = [cell for cell in row if cell.strip()]
-            try:
-                if len(cells) == 2:
-                    text = html.unescape(checked_text(cells[1]))
-                    tickers = listed_tickers(CASHTAG.findall(text), options.market_zone)
-                    post = Document(
-                        text, "stocktwits", tickers=tickers, label=checked_text(cells[0]).strip(), genre="post"
-                    )
-                    yield assume_date(post, path=day, line=None)
-                elif cells:
-                    raise InputError("it is not a tag and a post.")
-            except InputError as error:
-                yield Problem(file.place, line, str(error))
-            line = rows.line_num + 1
-    except csv.Error:
-        yield Problem(file.place, line, "a quotation mark is unmatched, so the rest of the file was not read.")
+    start, day = TAGGED.match(file.head(options.encoding)), date_in_path(file.trail)
+    delimiter = start[1] if start else ","
+    rows = csv.reader(file.text(options.encoding), delimiter=delimiter, strict=True, skipinitialspace=True)
+    while True:
+        line = rows.line_num + 1
+        try:
+            if cells := [cell for cell in next(rows) if cell.strip()]:
+                yield assume_date(_post(cells, options), path=day, line=None)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield Problem(file.place, line, f"a quotation mark is unmatched, up to row {rows.line_num}.")
+        except InputError as error:
+            yield Problem(file.place, line, str(error))
