@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from finloom.forecast.protocols import Cases, Model
     from finloom.graph.categories import categorise
     from finloom.ingest.ingest import IngestSummary
+    from finloom.ingest.pull.pull import PullSummary
     from finloom.store.view import View
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "InputError",
     "Model",
     "NotEnoughData",
+    "PullSummary",
     "Result",
     "Store",
     "StoreError",
@@ -52,6 +54,7 @@ _HOMES = {
     "Model": "forecast.protocols",
     "Result": "api.tasks",
     "IngestSummary": "ingest.ingest",
+    "PullSummary": "ingest.pull.pull",
     "View": "store.view",
 }
 
