@@ -39,7 +39,7 @@ def pull(
             *(name for listed in names or [] for name in ([listed] if kind == "feeds" else listed.split(","))),
             contact=contact,
             since=since,
-            forms=options.group_names(forms),
+            forms=[name for listed in forms or [] for name in listed.split(",")],
             folder=folder,
             base_url=base_url,
             workers=workers,

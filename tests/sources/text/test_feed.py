@@ -4,7 +4,8 @@ import pytest
 
 from finloom.schema.inputs import Stamp
 
-RSS = """<?xml version="1.0" encoding="ISO-8859-1"?><rss version="2.0"><channel><link>https://wire.example/</link>
+RSS = """<?xml version="1.0" encoding="ISO-8859-1"?><!-- <b>hi</b> -->
+<rss version="2.0"><channel><link>https://wire.example/</link>
 <pubDate>Mon, 01 Mar 2021 04:00 GMT</pubDate>
 <item><title>Café &amp; Co up</title><description><![CDATA[<p>S&amp;P rose.</p><p>So <b>did</b> it.</p>]]></description>
 <pubDate>Mon, 15 Mar 2021 08:30:00 EDT</pubDate><guid isPermaLink="false">one</guid></item>

@@ -19,6 +19,7 @@ ARCHIVED = [{"tweet": V1 | {"full_text": WHOLE, "entities": TAGS}}]
     [
         ("a.jsonl", [V1 | STREAMED]),
         ("a.json", json.dumps({"statuses": [ARCHIVED[0]["tweet"]], "search_metadata": {}}, indent=2)),
+        ("a.json", f'{{"data": [\n{json.dumps(V2)}\n]}}'),
         ("tweets.js", "window.YTD.tweets.part0 = " + json.dumps(ARCHIVED, indent=2)),
         ("a.jsonl", [{"data": [V2], "meta": {"result_count": 1}}, {"meta": {"result_count": 0}}]),
         ("a.json", [{"data": V2 | {"created_at": AT.isoformat(), "text": "cut", "note_tweet": {"text": WHOLE}}}]),
@@ -67,7 +68,8 @@ def test_stocktwits(load, write):
 
 
 def test_tagged_posts_with_no_header(load, write):
-    found = load(write("a.csv", 'Bullish,"$HLDN up,\n$5 &amp; more"\nBearish\nBearish, text\nBullish,"open\nBullish,x\n'))
+    content = 'Bullish,"$HLDN up,\n$5 &amp; more"\nBearish\nBearish, text\nBullish,"open\nBullish,x\n'
+    found = load(write("a.csv", content))
     posts = [(post.label, post.text, post.tickers) for post in found.documents]
     assert posts == [("Bullish", "$HLDN up,\n$5 & more", ("HLDN",)), ("Bearish", "text", ())]
     assert [problem.row for problem in found.problems] == [3, 5]

@@ -17,7 +17,7 @@ from finloom.sources.text.page import host_of
 from finloom.sources.times import date_in_path
 
 LIMIT = (50, "a feed")
-FEED = re.compile(r"\s*(?:<[?!][^>]*>\s*|\]>\s*)*<(?:rss|feed|rdf:RDF)\b")
+FEED = re.compile(r"\s*(?>(?s:<!--.*?-->)\s*|<[?!][^>]*>\s*|\]>\s*)*<(?:rss|feed|rdf:RDF)\b")
 CLOSED = re.compile(rb"</(?:rss|feed|rdf:RDF)\s*>")
 LONG_ENTITY = re.compile(rb"<!ENTITY[^>]{200}")
 ACCESSION = re.compile(r"urn:tag:sec\.gov,\d+:accession-number=([\d-]+)")

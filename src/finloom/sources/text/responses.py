@@ -39,8 +39,8 @@ def _posts(value: Json) -> list[Json]:
 
 def _values(file: File, options: SourceOptions) -> Iterator[tuple[int | None, Any]]:
     """The file's one value, or one a line with its number. What is not JSON is given as its error."""
-    head = file.head(options.encoding).lstrip()
-    if head.startswith("{") and head.partition("\n")[0].strip() != "{":
+    first, ends, _ = file.head(options.encoding).lstrip().partition("\n")
+    if first.startswith("{") and not (ends and first.rstrip().endswith(("{", "[", ","))):
         texts: Any = ((n, line) for n, line in enumerate(file.text(options.encoding), 1) if line.strip())
     else:
         whole = whole_text(file, options, 1024, "one JSON value")
