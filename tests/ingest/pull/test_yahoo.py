@@ -48,7 +48,9 @@ def test_a_download_after_a_split_overlaps_and_makes_no_false_crash(server, stor
         "dividends": {str(at): {"date": at, "amount": 0.25}},
     }
     server.pages[CHART] = chart({"2024-02-01": 100, "2024-03-04": 100, "2024-03-05": 101, "2024-03-06": 103.02}, events)
-    [file] = pull().fetched
+    summary = pull()
+    assert summary.ingest.problems == []
+    [file] = summary.fetched
     saved = pd.read_csv(file)
     assert list(saved["Date"]) == ["2024-03-04", "2024-03-05", "2024-03-06"]
     assert list(saved.iloc[-1][["Ticker", "Stock Splits", "Dividends"]]) == ["HLDN", 4, 0.25]
@@ -84,5 +86,5 @@ def test_an_unknown_ticker_is_named_and_the_others_are_fetched(server, store, pu
     ],
 )
 def test_when_a_day_has_closed(ticker, zone, now, closed):
-    market = Market("XNYS", NEW_YORK.key)
+    market = Market.named("XNYS")
     assert has_closed(date(2024, 3, 5), zone, ticker, market, datetime.fromisoformat(now)) is closed
