@@ -8,9 +8,9 @@ with a copy of each node for each day, cut down to what can reach the nodes whos
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu, pad
+from torch.nn.functional import leaky_relu
 
-from finloom.forecast.neural.sparse import Device, Indices, Pattern, by_group
+from finloom.forecast.neural.sparse import Attention, Device, Indices, Pattern, by_group
 
 SLOPE = 0.2
 
@@ -29,13 +29,12 @@ class Hop:
         inputs = len(types)
         self.sizes = np.bincount(types).tolist()
         self.outputs = torch.as_tensor(outputs, device=device)
-        self.degrees = torch.as_tensor(np.bincount(target, minlength=len(outputs)), device=device)
+        self.target = torch.as_tensor(target.astype(np.int32), device=device)
+        self.starts = torch.as_tensor(target.searchsorted(np.arange(len(outputs) + 1)).astype(np.int32), device=device)
         # Both patterns read a table of the inputs and then the kinds; the second has the outputs after these.
-        parts = np.stack([source, inputs + kind, inputs + kinds + target], axis=1)
-        self.messages = Pattern(target.repeat(2), parts[:, :2].ravel(), (len(outputs), inputs + kinds), device)
-        self.logits = Pattern(
-            np.arange(len(target)).repeat(3), parts.ravel(), (len(target), inputs + kinds + len(outputs)), device
-        )
+        parts, rows = np.stack([source, inputs + kind, inputs + kinds + target], axis=1), np.arange(len(target))
+        self.messages = Pattern(rows.repeat(2), parts[:, :2].ravel(), (len(rows), inputs + kinds), device)
+        self.logits = Pattern(rows.repeat(3), parts.ravel(), (len(rows), inputs + kinds + len(outputs)), device)
 
 
 def plan_hops(
@@ -88,8 +87,8 @@ class Heat(nn.Module):
 
     def forward(self, nodes: Tensor, edge_type: Tensor, edge_attributes: Tensor, hop: Hop) -> Tensor:
         """`nodes` has a row for each of the hop's inputs, and the next two a row for each kind of edge."""
-        weights = torch.cat([self.node_weight, self.node_bias[:, None]], 1)[: len(hop.sizes)]
-        nodes = by_group(pad(nodes, (0, 1), value=1.0), hop.sizes, weights)
+        types_here = len(hop.sizes)
+        nodes = by_group(nodes, hop.sizes, self.node_weight[:types_here], self.node_bias[:types_here])
         roots = nodes.index_select(0, hop.outputs)
         types, attributes = (
             leaky_relu(part, SLOPE) for part in (self.edge_type(edge_type), self.edge_attribute(edge_attributes))
@@ -98,13 +97,8 @@ class Heat(nn.Module):
         of_target, of_source, of_type, of_attributes = self.attention.weight.T.chunk(4)
         logits = torch.cat([nodes @ of_source, types @ of_type + attributes @ of_attributes, roots @ of_target])
         logits = leaky_relu(hop.logits.times(logits), SLOPE)
-        highest = torch.segment_reduce(logits.detach(), "max", lengths=hop.degrees, unsafe=True)
-        shares = (logits - highest.repeat_interleave(hop.degrees, 0, output_size=len(logits))).exp()
-
-        # A column that adds up to one for each edge sums the shares too, which completes the softmax.
         of_source, of_attributes = self.message.weight.T.chunk(2)
-        table = torch.cat([nodes @ of_source, torch.addmm(self.message.bias, attributes, of_attributes)])
-        table = pad(table, (0, 1), value=0.5)
-        twice = torch.stack([shares.T, shares.T], 2).flatten(1)
-        sums, totals = torch.stack([hop.messages.times(table, head) for head in twice], 1).split(nodes.shape[1], 2)
-        return torch.addcdiv(roots[:, None], sums, totals.clamp(min=0.5)).flatten(1)
+        messages = torch.cat([nodes @ of_source, torch.addmm(self.message.bias, attributes, of_attributes)])
+        return (roots[:, None] + Attention.apply(hop.messages.times(messages), logits, hop.target, hop.starts)).flatten(
+            1
+        )

@@ -33,7 +33,7 @@ class Neighbourhood:
     """How many of the stocks each company has."""
 
     def __len__(self) -> int:
-        return sum(len(hop.logits.starts) for hop in self.hops)
+        return sum(len(hop.target) for hop in self.hops)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from finloom.forecast.ranking.hkge.losses import LOSSES
 from finloom.forecast.ranking.hkge.network import Network
 
 VALIDATION_DAYS = 50
-CASES_A_STEP, DAYS_A_STEP, FACTS_A_STEP = 800, 8, 256
+CASES_A_STEP, DAYS_A_STEP, FACTS_A_STEP = 2100, 8, 256
 LEAST_STEPS = 300  # an effect that crosses two edges takes about half as many to show
 KEPT_EDGES = 10_000_000  # about 700 MB; batches past these are arranged anew in each epoch
 
