@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from finloom.schema.inputs import Document
-from finloom.sources.files import Walk
 from finloom.sources.options import SourceOptions
 from finloom.sources.recognise import read_file
+from finloom.sources.walk import Walk
 from training import corpora
 
 # Errors were studied on the Reuters stories up to this id, so no score uses them.

@@ -11,7 +11,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from finloom.api.demo import build_demo
-    from finloom.api.reading import extract, read
+    from finloom.api.reading import extract, preview, read
     from finloom.api.store import Store, open
     from finloom.api.tasks import Result, evaluate
     from finloom.forecast.protocols import Cases, Model
@@ -38,6 +38,7 @@ __all__ = [
     "evaluate",
     "extract",
     "open",
+    "preview",
     "read",
 ]
 
@@ -45,6 +46,7 @@ __all__ = [
 _HOMES = {
     "build_demo": "api.demo",
     "extract": "api.reading",
+    "preview": "api.reading",
     "read": "api.reading",
     "Store": "api.store",
     "open": "api.store",

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from finloom.schema.inputs import Document, Problem, Table
-from finloom.sources.files import Walk
 from finloom.sources.options import SourceOptions
 from finloom.sources.recognise import read_file
+from finloom.sources.walk import Walk
 
 
 @pytest.fixture

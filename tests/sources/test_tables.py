@@ -27,7 +27,7 @@ def test_bars_read_the_same_however_they_were_saved(load, write, content):
 
 def test_tickers_stay_text(load, write):
     rows = load(write("prices.csv", "date,ticker,close\n2021-03-15,NA,1\n2021-03-15,TRUE,1\n2021-03-15,0700,1\n")).rows
-    assert [row["ticker"] for row in rows] == ["0700", "NA", "TRUE"]
+    assert [row["ticker"] for row in rows] == ["NA", "TRUE", "0700"]
 
 
 def test_bad_bars_are_named_and_left_out(load, write):
@@ -77,10 +77,8 @@ def test_statements_give_a_row_a_figure_and_refuse_look_ahead(load, write):
 def test_statements_with_a_row_a_figure_and_with_figures_that_are_not_plain(load, write):
     [row] = load(write("A.csv", "period_end,fiscal_year,concept,value\n2021-03-31,2021,EPS,2\n")).rows
     assert (row["concept"], row["value"]) == ("eps", 2)
-    assert (
-        "'1.2B' is not a number"
-        in load(write("B.csv", "period_end,revenue,eps\n2021-03-31,1.2B,2\n")).problems[0].cause
-    )
+    found = load(write("B.csv", "period_end,revenue\n2021-03-31,1.2B\n2021-06-30,1.2 bags\n"))
+    assert ([row["value"] for row in found.rows], "is not a number" in found.problems[0].cause) == ([1.2e9], True)
 
 
 @pytest.mark.parametrize(

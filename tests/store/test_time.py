@@ -97,7 +97,8 @@ def test_quarters_follow_a_fiscal_year_that_a_list_gives_and_are_edges_too(store
     )
     assert store.facts()["period_to"].isna().all()
     store.ingest(write("list.csv", "ticker,name,fiscal_year_end\nMRLW,Marlow Corp,0926\n"))
-    assert list(zip(store.edges()["relation"], store.edges()["object_id"], strict=True)) == [
+    edges = store.edges(periods=True)
+    assert list(zip(edges["relation"], edges["object_id"], strict=True)) == [
         ("increases", "concept:revenue"),
         ("increases:revenue", "period:2020-10-01/2020-12-31"),
     ]

@@ -42,9 +42,9 @@ def test_a_text_is_read_once_and_each_sighting_keeps_its_time_and_ticker(store, 
 def test_a_batch_is_committed_whole_or_not_at_all(store):
     document = Document("Marlow Corp has acquired Quill Inc.", "test")
     readings = {document.text_id: (document.text, read_texts([document.text])[0])}
-    writer = Writer(store.database, reader="test", zone=None, known_at=None)
-    with pytest.raises(duckdb.BinderException):
-        writer.commit(Batch([document], [Table("prices", pa.table({"no_such_column": [1]}))], readings))
+    writer = Writer(store.database, reader="test")
+    with pytest.raises(ValueError, match="no_such_column"):
+        writer.commit(Batch([("a", document)], [("b", Table("prices", pa.table({"no_such_column": [1]})))], readings))
     assert writer.unread([document.text_id]) == {document.text_id}
     assert not any(store.info()["counts"].values())
 

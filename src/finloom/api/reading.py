@@ -7,15 +7,17 @@ from typing import Any
 
 from finloom.ingest import extract as extraction
 from finloom.ingest.pool import ReaderPool
+from finloom.ingest.preview import describe_files
 from finloom.reader.reader import PLAIN, read_texts
+from finloom.schema.clock import DEFAULT_MARKET, Market
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Document, Problem, describe_problems
 from finloom.schema.ontology import load_extension
 from finloom.schema.records import ReaderSettings
-from finloom.sources.files import Walk
 from finloom.sources.options import SourceOptions
 from finloom.sources.rows import checked_text
 from finloom.sources.times import TimeReader
+from finloom.sources.walk import Input, Walk
 
 
 def reader_settings(
@@ -30,7 +32,7 @@ def reader_settings(
 
 
 def extract(
-    *paths: str | PathLike[str],
+    *paths: Input,
     kind: str | None = None,
     columns: Mapping[str, str] | None = None,
     date_format: str | None = None,
@@ -55,6 +57,26 @@ def extract(
             raise InputError(describe_problems(found))
 
     return documents()
+
+
+def preview(
+    *paths: Input,
+    kind: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    ticker: str | None = None,
+    scale: str | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    market: str | None = None,
+    problems: list[Problem] | None = None,
+) -> list[dict[str, Any]]:
+    """How `Store.ingest` would understand each file, with nothing read by the model or stored.
+
+    Each kind of row in each file gives `file`, `kind`, `rows`, the `first` and `last` date, `tickers` and `notes`.
+    """
+    zone = Market.named(market or DEFAULT_MARKET).zone
+    options = SourceOptions(kind, columns or {}, date_format, encoding, zone, ticker, scale)
+    return describe_files(Walk(paths), options, [] if problems is None else problems)
 
 
 def read(

@@ -5,18 +5,20 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from zoneinfo import ZoneInfo
 
 from finloom.schema.clock import When, check_zone
 from finloom.store import corrections
 from finloom.store.database import Database
+from finloom.store.forget import forget
 from finloom.store.view import View
+from finloom.store.writer import Said
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from finloom.ingest.ingest import IngestSummary
     from finloom.ingest.pull.pull import PullSummary
+    from finloom.sources.walk import Input
 
 AnyPath = str | os.PathLike[str]
 
@@ -30,11 +32,14 @@ class Store(View):
 
     def ingest(
         self,
-        *paths: AnyPath,
+        *paths: "Input",
         kind: str | None = None,
         columns: Mapping[str, str] | None = None,
         tz: str | None = None,
         known_at: When | None = None,
+        ticker: str | None = None,
+        tickers_as_of: When | None = None,
+        scale: str | None = None,
         date_format: str | None = None,
         encoding: str | None = None,
         ontology: AnyPath | None = None,
@@ -42,22 +47,27 @@ class Store(View):
         workers: int | None = None,
         progress: Callable[[float, int], None] | None = None,
     ) -> "IngestSummary":
-        """Add files, folders and archives. Rows that cannot be read are logged and listed in the summary.
+        """Add files, folders, archives and DataFrames. Rows that cannot be read are logged and listed in the summary.
 
         `columns` maps Finloom's name for a column to the file's. `tz` is the zone of times that have none, and
-        `known_at` the time of rows that have none. `progress` is called with the share done and the documents so far.
+        `known_at` the time of rows that have none. `ticker` is for rows that name none, `tickers_as_of` the
+        day on which a vendor's tables were saved, and `scale` the unit of statements that give none,
+        such as "millions". `progress` is called with the share done and the documents so far.
         `ontology` and `entity_model` are as in `reread`.
         """
         from finloom.ingest.ingest import ingest
-        from finloom.sources.files import Walk
         from finloom.sources.options import SourceOptions
+        from finloom.sources.walk import Walk
 
-        options = SourceOptions(kind, columns or {}, date_format, encoding, self.market.zone)
-        zone = None if tz is None else check_zone(tz)
-        backdated = None if known_at is None else self.market.instant(known_at)
+        options = SourceOptions(kind, columns or {}, date_format, encoding, self.market.zone, ticker, scale)
+        said = Said(
+            None if tz is None else check_zone(tz),
+            None if known_at is None else self.market.instant(known_at),
+            None if tickers_as_of is None else self.market.day(tickers_as_of),
+        )
         walk = Walk(paths)
         self._set_reader(ontology, entity_model)
-        return ingest(self.database, walk, options, zone=zone, known_at=backdated, workers=workers, progress=progress)
+        return ingest(self.database, walk, options, said=said, workers=workers, progress=progress)
 
     def pull(
         self,
@@ -79,7 +89,7 @@ class Store(View):
         """
         from finloom.ingest.pull.pull import Request, pull
 
-        day = None if since is None else self.market.instant(since).astimezone(ZoneInfo(self.market.zone)).date()
+        day = None if since is None else self.market.day(since)
         request = Request(kind, names, contact, day, [forms] if isinstance(forms, str) else forms, base_url)
         path = Path(folder).expanduser() if folder else self.database.path.with_suffix(".downloads")
         return pull(self, request, path, lambda new: self.ingest(*new, workers=workers, progress=progress), on_fetch)
@@ -106,6 +116,13 @@ class Store(View):
 
         self._set_reader(ontology, entity_model)
         return reread(self.database, workers=workers, progress=progress)
+
+    def forget(self, source: AnyPath, *, dry_run: bool = False) -> dict[str, int]:
+        """Remove what came from a file, a folder or an archive, or from a source by its name, and count the rows.
+
+        A row that another file also gave stays.
+        """
+        return forget(self.database, os.fspath(source), dry_run=dry_run)
 
     def link(self, name: str, ticker: str | None, *, undo: bool = False) -> None:
         """Say which ticker a name means at every date or, with None, that it means none."""

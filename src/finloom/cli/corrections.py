@@ -1,4 +1,4 @@
-"""`finloom link` and `finloom reject`."""
+"""`finloom link`, `reject` and `forget`."""
 
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE
 from finloom.cli.output import note
 from finloom.schema.errors import UsageError
+from finloom.schema.inputs import describe_counts
 
 Undo = Annotated[bool, Option("--undo", help="Take the correction back.")]
 
@@ -37,3 +38,17 @@ def reject(
     for fact_id in fact_ids:
         opened.reject(fact_id, undo=undo)
         note(f"{fact_id} is {'restored' if undo else 'rejected'}.")
+
+
+def forget(
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="A file, folder or archive, or a source's name.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Count what would go, and remove nothing.")] = False,
+    store: options.StorePath = DEFAULT_STORE,
+) -> None:
+    """Remove a source and all that came from it. What another file also gave stays."""
+    opened = finloom.open(store, create=False)
+    for source in sources:
+        removed = (
+            describe_counts(opened.forget(source, dry_run=dry_run)) or "nothing, as other files gave the same rows"
+        )
+        print(f"{source}: {'would remove' if dry_run else 'removed'} {removed}.")

@@ -16,7 +16,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     *(demo.demo, reading.ingest, pull, reading.extract, reading.reread),
     *(queries.facts, queries.documents, queries.info, queries.sql, queries.unmapped, queries.categorise),
-    *(corrections.link, corrections.reject),
+    *(corrections.link, corrections.reject, corrections.forget),
     *(forecasts.evaluate, forecasts.forecast),
 ):
     app.command()(command)

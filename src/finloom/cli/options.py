@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from finloom.schema.errors import UsageError
+from finloom.schema.inputs import KINDS
 
 
 class Format(StrEnum):
@@ -28,7 +29,7 @@ Entity = Annotated[str | None, Argument(help="A ticker or a name.")]
 Limit = Annotated[int, Option(min=1, help="The most rows in a table. Other formats print every row.")]
 
 Paths = Annotated[list[Path], Argument(help="Files, folders or archives.")]
-Kind = Annotated[str | None, Option(help="documents, prices, fundamentals or companies, if it is not recognised.")]
+Kind = Annotated[str | None, Option(help=f"If it is not recognised: {', '.join(KINDS)}.")]
 Columns = Annotated[list[str] | None, Option("--column", metavar="OURS=THEIRS", help="Name a column, as in text=body.")]
 DateFormat = Annotated[str | None, Option(help="How dates are written, as in %d/%m/%Y.")]
 Encoding = Annotated[str | None, Option(help="The files' encoding, if it is not UTF-8, as in cp1252.")]

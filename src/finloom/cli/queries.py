@@ -8,7 +8,7 @@ from typer import Argument, Option
 import finloom
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format
-from finloom.cli.output import as_json, print_frame, print_rows
+from finloom.cli.output import as_json, note, print_frame, print_rows
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -25,12 +25,18 @@ def _view(store: Path, as_of: str | None) -> "finloom.View":
 def grouped(facts: "DataFrame") -> "DataFrame":
     """One row for each claim, the most recently stated first, with the sentence behind its latest status."""
     # Each period's revenue is a claim of its own, but a deal is one claim whatever dates are given for it.
-    periods = [facts[name].where(facts["object_type"] == "concept") for name in ("period_from", "period_to")]
-    claims = facts.groupby(
-        [facts["subject_id"], facts["relation"], facts["object_id"], *periods], dropna=False, sort=False
+    # What is worked out from a table every quarter would bury the rest, so only the latest of it is shown.
+    is_derived = facts["basis"] == "derived"
+    is_dated = (facts["object_type"] == "concept") & ~is_derived
+    periods = [facts[name].where(is_dated) for name in ("period_from", "period_to")]
+    keys = [facts["subject_id"], facts["relation"].mask(is_derived), facts["object_id"], *periods]
+    facts = facts.assign(
+        voice=facts["text_id"].astype(str).where(facts["basis"] == "text", facts["source"]).mask(facts["is_copy"])
     )
+    claims = facts.groupby(keys, dropna=False, sort=False)
     latest = facts.assign(
-        first_seen=claims["known_at"].transform("min"), sources=claims["text_id"].transform("nunique")
+        first_seen=claims["known_at"].transform("min").mask(is_derived, facts["known_at"]),
+        sources=claims["voice"].transform("nunique").clip(lower=1),
     )
     columns = ["first_seen", "subject", "relation", "object", "status", "sources", "evidence", "fact_id"]
     return latest.loc[claims.tail(1).index, columns].iloc[::-1]
@@ -40,6 +46,7 @@ def facts(
     entity: options.Entity = None,
     relation: Annotated[str | None, Option(help="Only this relation, such as acquires.")] = None,
     status: Annotated[str | None, Option(help="Only actual, planned, forecast, rumoured or denied.")] = None,
+    basis: Annotated[str | None, Option(help="Only text, table or derived (worked out from figures).")] = None,
     since: options.Since = None,
     as_of: options.AsOf = None,
     store: options.StorePath = DEFAULT_STORE,
@@ -47,7 +54,7 @@ def facts(
     limit: options.Limit = 50,
 ) -> None:
     """Facts, each with its sentence, its source and when it became known. The table groups repeats."""
-    found = _view(store, as_of).facts(entity, relation=relation, status=status, since=since)
+    found = _view(store, as_of).facts(entity, relation=relation, status=status, basis=basis, since=since)
     print_frame(grouped(found) if form is Format.TABLE else found, form, limit)
 
 
@@ -96,25 +103,34 @@ def categorise(
 
 
 def info(
-    as_of: options.AsOf = None, store: options.StorePath = DEFAULT_STORE, form: options.OutputFormat = Format.TABLE
+    sources: Annotated[bool, Option("--sources", help="List the files that were ingested instead.")] = False,
+    as_of: options.AsOf = None,
+    store: options.StorePath = DEFAULT_STORE,
+    form: options.OutputFormat = Format.TABLE,
+    limit: options.Limit = 200,
 ) -> None:
-    """What the store holds, and the dates that had to be assumed."""
+    """What the store holds by kind and year, the dates that had to be assumed, and what looks wrong."""
+    if sources:
+        print_frame(_view(store, as_of).sources(), form, limit)
+        return
     found = _view(store, as_of).info()
     if form in (Format.JSON, Format.JSONL):
         print(as_json(found, indent=1 if form is Format.JSON else None))
         return
-    never = {"first": None, "last": None}
-    rows = [
-        {"kind": kind, "count": count, **found["known"].get(kind, never)} for kind, count in found["counts"].items()
-    ]
-    print_rows(rows, ["kind", "count", "first", "last"], form)
+    known, never = found["known"], dict.fromkeys(["first", "last", "names"])
+    rows = [{"kind": kind, "count": count, **known.get(kind, never)} for kind, count in found["counts"].items()]
+    print_rows(rows, ["kind", "count", *never], form)
     if form is Format.TABLE:
-        linked = (
-            [f"{found['linked_share']:.0%} of mentions of organizations are linked to a ticker."]
-            if found["linked_share"]
-            else []
-        )
+        years = sorted({year for held in known.values() for year in held["by_year"]})
+        if years:
+            print()
+            by_year = ({"year": y} | {kind: held["by_year"].get(y) for kind, held in known.items()} for y in years)
+            print_rows(by_year, ["year", *known], form)
+        share = found["linked_share"]
+        linked = [f"{share:.0%} of mentions of organizations are linked to a ticker."] if share else []
         print("", f"Market: {found['market']}.", *linked, *found["assumptions"], sep="\n")
+        for finding in found["findings"]:
+            note(finding)
 
 
 def sql(

@@ -1,6 +1,7 @@
 """`finloom ingest`, `reread` and `extract`."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -14,6 +15,30 @@ from finloom.schema.inputs import Problem, describe_problems
 from finloom.sources.files import existing
 
 FACT_COLUMNS = ["id", "subject", "relation", "object", "status", "confidence", "figures", "period", "evidence"]
+FILE_COLUMNS = ["file", "kind", "rows", "first", "last", "tickers", "notes"]
+FILES_OF_A_KIND = 15
+
+
+def _finish(problems: list[Problem], save: Callable[[Iterable[Row], Sequence[str]], None]) -> None:
+    save([problem._asdict() for problem in problems], Problem._fields)
+    if problems:
+        note(describe_problems(problems))
+        raise Exit(1)
+
+
+def _print_files(files: list[Row], form: Format) -> None:
+    if form is not Format.TABLE:
+        print_rows(files, FILE_COLUMNS, form)
+        return
+    by_kind = defaultdict[str, list[Row]](list)
+    for file in files:
+        tickers = file["tickers"]
+        by_kind[file["kind"]].append(file | {"tickers": tickers if len(tickers) < 4 else f"{len(tickers):,} tickers"})
+    print_rows([file for alike in by_kind.values() for file in alike[:FILES_OF_A_KIND]], FILE_COLUMNS, form)
+    for kind, alike in by_kind.items():
+        rest = " (another --format lists them all)" * (len(alike) > FILES_OF_A_KIND)
+        note(f"{kind}: {sum(file['rows'] for file in alike):,} rows in {len(alike):,} files{rest}.")
+    note("Nothing was stored.")
 
 
 def ingest(
@@ -23,6 +48,10 @@ def ingest(
     columns: options.Columns = None,
     tz: Annotated[str | None, Option(help="The zone of times that have none, as in America/New_York.")] = None,
     known_at: Annotated[str | None, Option(metavar="T", help="When rows with no date became public.")] = None,
+    ticker: Annotated[str | None, Option(help="The ticker of files that name none.")] = None,
+    tickers_as_of: Annotated[str | None, Option(metavar="D", help="The day whose tickers the tables use.")] = None,
+    scale: Annotated[str | None, Option(help="The unit of statements that give none, as in millions.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show how each file is understood, and store nothing.")] = False,
     market: Annotated[str | None, Option(help="A new store's exchange. Default: XNYS.")] = None,
     date_format: options.DateFormat = None,
     encoding: options.Encoding = None,
@@ -33,21 +62,27 @@ def ingest(
     form: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Read files into the store. Running it again adds only what is new."""
-    save_unread, names = csv_saver(unread), column_names(columns)
+    save_unread = csv_saver(unread)
     paths = [existing(path) for path in paths]  # now, or a mistyped path would leave an empty store behind
+    reading: dict[str, Any] = {"kind": kind, "columns": column_names(columns), "ticker": ticker, "scale": scale}
+    reading |= {"date_format": date_format, "encoding": encoding}
+    if dry_run:
+        found = list[Problem]()
+        market = market or (finloom.open(store).market.code if store.exists() else None)
+        _print_files(finloom.preview(*paths, market=market, problems=found, **reading), form)
+        _finish(found, save_unread)
+        return
     with reading_bar() as progress:
         summary = finloom.open(store, market=market).ingest(
             *paths,
-            kind=kind,
-            columns=names,
             tz=tz,
             known_at=known_at,
-            date_format=date_format,
-            encoding=encoding,
+            tickers_as_of=tickers_as_of,
             ontology=ontology,
             entity_model=entity_model,
             workers=workers,
             progress=progress,
+            **reading,
         )
     problems = [problem._asdict() for problem in summary.problems]
     save_unread(problems, Problem._fields)
@@ -117,7 +152,4 @@ def extract(
             print_rows(rows, FACT_COLUMNS, form)
     if form is Format.TABLE:
         print_rows(rows, FACT_COLUMNS, form)
-    save_unread([problem._asdict() for problem in problems], Problem._fields)
-    if problems:
-        note(describe_problems(problems))
-        raise Exit(1)
+    _finish(problems, save_unread)

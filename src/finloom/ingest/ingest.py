@@ -2,26 +2,28 @@
 
 import logging
 from dataclasses import dataclass
-from datetime import datetime
 
 from finloom.ingest.pool import ReaderPool
 from finloom.ingest.stream import Progress, read_batches
 from finloom.reader.version import reader_version
-from finloom.schema.inputs import Problem, describe_problems
-from finloom.sources.files import Walk
+from finloom.schema.inputs import Problem, describe_counts, describe_problems
 from finloom.sources.options import SourceOptions
+from finloom.sources.walk import Walk
 from finloom.store.database import Database
 from finloom.store.view import View
-from finloom.store.writer import Writer
+from finloom.store.writer import Said, Writer
 
 log = logging.getLogger("finloom")
 
-ADDED = ("texts", "sightings", "facts", "prices", "fundamentals", "companies")
+ADDED = (
+    *("texts", "sightings", "facts", "prices", "fundamentals", "earnings", "actions", "series"),
+    *("companies", "renames", "memberships", "given_facts"),
+)
 
 
 @dataclass(frozen=True)
 class IngestSummary:
-    """`added` counts new rows only. `linked_share` and `assumptions` are those of the whole store."""
+    """`added` counts new rows only. `linked_share`, `assumptions` and `findings` are those of the whole store."""
 
     documents_seen: int
     added: dict[str, int]
@@ -30,11 +32,11 @@ class IngestSummary:
     stale_texts: int
     linked_share: float | None
     assumptions: list[str]
+    findings: list[str]
     problems: list[Problem]
 
     def __str__(self) -> str:
-        new = ", ".join(f"{count:,} {kind}" for kind, count in self.added.items() if count)
-        lines = [f"Added {new or 'nothing new'}."]
+        lines = [f"Added {describe_counts(self.added) or 'nothing new'}."]
         if self.linked_share is not None:
             lines.append(f"{self.linked_share:.0%} of the store's mentions of organizations are linked to a ticker.")
         if self.not_english:
@@ -43,7 +45,7 @@ class IngestSummary:
             lines.append(f"Passed over {self.passed_over:,} files that are not data, such as READMEs and licences.")
         if self.stale_texts:
             lines.append(f"{self.stale_texts:,} texts were read by another reader or ontology; run `finloom reread`.")
-        lines += self.assumptions
+        lines += [*self.assumptions, *self.findings]
         if self.problems:
             lines.append(f"Could not read: {len(self.problems):,}.")
         return "\n".join(lines)
@@ -54,14 +56,13 @@ def ingest(
     walk: Walk,
     options: SourceOptions,
     *,
-    zone: str | None,
-    known_at: datetime | None,
+    said: Said,
     workers: int | None,
     progress: Progress | None,
 ) -> IngestSummary:
     view = View(database)
     settings = view.reader_settings()
-    writer = Writer(database, reader=reader_version(settings), zone=zone, known_at=known_at)
+    writer = Writer(database, reader=reader_version(settings), said=said)
     problems: list[Problem] = []
     documents = not_english = 0
 
@@ -78,12 +79,5 @@ def ingest(
         log.warning(describe_problems(problems))
     added = {kind: writer.added[kind] for kind in ADDED}
     return IngestSummary(
-        documents,
-        added,
-        not_english,
-        walk.passed_over,
-        len(writer.stale()),
-        view.linked_share(),
-        view.assumptions(),
-        problems,
+        documents, added, not_english, walk.passed_over, len(writer.stale()), problems=problems, **view.health()
     )

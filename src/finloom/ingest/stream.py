@@ -6,10 +6,11 @@ from functools import partial
 
 from finloom.ingest.pool import TASK, ReaderPool
 from finloom.schema.inputs import Document, Problem
+from finloom.schema.names import ticker_key
 from finloom.schema.records import Readings
-from finloom.sources.files import Walk
 from finloom.sources.options import SourceOptions
 from finloom.sources.recognise import read_file
+from finloom.sources.walk import Walk
 from finloom.store.writer import Batch
 
 # Called with the share of the input that is done, and the number of documents so far.
@@ -20,14 +21,16 @@ TABLE_ROWS = 250_000
 
 def _batches(walk: Walk, options: SourceOptions, characters: int, problems: list[Problem]) -> Iterator[Batch]:
     batch, fill = Batch(), 0.0
+    given = (ticker_key(options.ticker),) if options.ticker else ()
     for item in walk.read(partial(read_file, options=options)):
         if isinstance(item, Problem):
             problems.append(item)
         elif isinstance(item, Document):
-            batch.documents.append(item)
+            item.tickers = item.tickers or given
+            batch.documents.append((walk.origin, item))
             fill += (len(item.text) + 20) / characters
         else:
-            batch.tables.append(item)
+            batch.tables.append((walk.origin, item))
             fill += len(item.rows) / TABLE_ROWS
         if fill >= 1:
             yield batch
@@ -60,7 +63,7 @@ def read_batches(
 
     with pool:
         for batch in _batches(walk, options, TASK * TASKS_A_WORKER * pool.workers, problems):
-            texts = {document.text_id: document.text for document in batch.documents}
+            texts = {document.text_id: document.text for _, document in batch.documents}
             chosen = choose(set(texts), set(pending[0][1] if pending else ())) if texts else set()
             texts = {text_id: text for text_id, text in texts.items() if text_id in chosen}
             pending.append((batch, texts, pool.submit(texts), walk.share_read))

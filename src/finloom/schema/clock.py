@@ -38,14 +38,18 @@ def _any_calendar(code: str) -> "ExchangeCalendar":
 
 @dataclass(frozen=True)
 class Market:
-    """An exchange, whose zone gives bare dates their meaning."""
+    """An exchange, whose zone gives bare dates their meaning. It usually trades from `opens_at` to `closes_at`."""
 
     code: str
     zone: str
+    opens_at: time
+    closes_at: time
 
     @classmethod
     def named(cls, code: str) -> "Market":
-        return cls(code.upper(), str(_any_calendar(code.upper()).tz))
+        calendar = _any_calendar(code.upper())
+        opens_at, closes_at = (max(at for _, at in times) for times in (calendar.open_times, calendar.close_times))
+        return cls(code.upper(), str(calendar.tz), opens_at, closes_at)
 
     def instant(self, when: When, *, start_of_day: bool = False) -> datetime:
         """A bare date is the end of that day, and a time with no zone is the market's."""
@@ -55,6 +59,9 @@ class Market:
         if not isinstance(moment, datetime):
             moment = datetime.combine(moment, time.min if start_of_day else time.max)
         return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(self.zone))).astimezone(UTC)
+
+    def day(self, when: When) -> date:
+        return self.instant(when).astimezone(ZoneInfo(self.zone)).date()
 
     def closes(self, days: list[date]) -> list[datetime]:
         """Each day's closing instant. A day that the calendar does not know closes at the latest usual time."""
@@ -68,8 +75,8 @@ class Market:
         if last - first > timedelta(days=20):
             closes = _calendar(self.code, first, last).closes
             known = dict(zip(closes.index.date, closes.dt.to_pydatetime(), strict=True))
-        at, shift = max(close for _, close in usual.close_times), timedelta(days=usual.close_offset)
-        return [known.get(day) or self.instant(datetime.combine(day + shift, at)) for day in days]
+        shift = timedelta(days=usual.close_offset)
+        return [known.get(day) or self.instant(datetime.combine(day + shift, self.closes_at)) for day in days]
 
 
 def _parse(words: str) -> date | None:

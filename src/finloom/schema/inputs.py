@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 if TYPE_CHECKING:
     import pyarrow as pa
 
-KINDS = ("documents", "prices", "fundamentals", "companies")
+KINDS = (
+    *("documents", "prices", "fundamentals", "earnings", "dividends", "splits"),
+    *("macro", "companies", "renames", "membership", "facts"),
+)
+IN_WORDS = {"actions": "dividends and splits", "series": "macro figures", "given_facts": "ready-made facts"}
 # Only these speak for a company, so that "we" is the ticker that they are filed under.
 ISSUER_GENRES = ("filing", "call", "release")
 
@@ -71,10 +75,11 @@ class Document:
 
 @dataclass(slots=True)
 class Table:
-    """Rows of any kind but documents, in the columns that the store keeps."""
+    """Rows of any kind but documents, in the columns that the store keeps. `notes` say how they were understood."""
 
     kind: str
     rows: "pa.Table"
+    notes: tuple[str, ...] = ()
 
 
 class Problem(NamedTuple):
@@ -92,3 +97,8 @@ def describe_problems(problems: list[Problem], shown: int = 10) -> str:
     more = f" The first {shown} are below; --unread FILE lists them all." if len(problems) > shown else ""
     count = "1 row or file" if len(problems) == 1 else f"{len(problems):,} rows or files"
     return "\n".join([f"{count} could not be read.{more}", *map(str, problems[:shown])])
+
+
+def describe_counts(counts: dict[str, int]) -> str:
+    """Counts of rows by the store's table, in a user's words."""
+    return ", ".join(f"{count:,} {IN_WORDS.get(table, table)}" for table, count in counts.items() if count)

@@ -4,28 +4,70 @@ import csv
 import io
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
+
+import pyarrow as pa
 
 from finloom.schema.inputs import Problem
-from finloom.sources.columns import recognise
 from finloom.sources.files import File
+from finloom.sources.kinds import recognise
 from finloom.sources.options import SourceOptions
-from finloom.sources.rows import LONGEST_TEXT, Row
+from finloom.sources.rows import LONGEST_TEXT, Block, Row
 
 DELIMITERS = ",\t;|"
 TITLE_ROWS = 20
 
 
-def find_header(head: str, options: SourceOptions, title_rows: int = TITLE_ROWS) -> tuple[int, str] | None:
-    """The index and delimiter of the first line that names the columns of a known kind."""
-    lines = list(islice(io.StringIO(head, newline=None), title_rows + 4))
-    for index, line in enumerate(lines[: title_rows + 1]):
-        splits = [(tuple(next(csv.reader([line], delimiter=delimiter), ())), delimiter) for delimiter in DELIMITERS]
+class Layout(NamedTuple):
+    """`title` holds the lines above the header."""
+
+    title: list[str]
+    delimiter: str
+    header: list[str]
+    kind: str | None
+
+
+def find_layout(file: File, options: SourceOptions, title_rows: int = TITLE_ROWS) -> Layout:
+    """The header is the first line that names the columns of a known kind or, failing that, the first of all."""
+    lines = list(islice(io.StringIO(file.head(options.encoding), newline=None), title_rows + 4))
+
+    def split(index: int) -> Layout:
+        splits = [(next(csv.reader([lines[index]], delimiter=mark), []), mark) for mark in DELIMITERS]
         header, delimiter = max(splits, key=lambda split: len(split[0]))
-        is_title = len(header) == 1 and any(d in later for later in lines[index + 1 : index + 4] for d in "\t;")
-        if not is_title and recognise(header, options.columns, options.kind):
-            return index, delimiter
-    return None
+        below = "".join(lines[index + 1 : index + 4])
+        is_alone = sum(bool(name.strip()) for name in header) < 2
+        is_title = is_alone and (len(header) > 2 or "\t" in below or ";" in below)
+        # yfinance's first row is "Price" and the fields, or "Ticker" and the tickers.
+        is_yfinance = {header[0], below.partition(delimiter)[0]} == {"Price", "Ticker"} if header else False
+        kind = None if is_title else recognise(tuple(header), options.columns, options.kind, file.name)
+        kind = "prices" if is_yfinance else kind
+        return Layout(lines[:index], delimiter, header, kind)
+
+    layouts = map(split, range(min(len(lines), title_rows + 1)))
+    return next((layout for layout in layouts if layout.kind), None) or split(0) if lines else Layout([], ",", [], None)
+
+
+def _block(content: bytes, layout: Layout, encoding: str) -> Block | None:
+    """The whole table, if each of its lines is a regular row. Any other is read row by row, to name what is wrong."""
+    from pyarrow import csv as arrow_csv
+
+    names, first = layout.header, len(layout.title) + 2
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(skip_rows=first - 1, column_names=names, encoding=encoding),
+            arrow_csv.ParseOptions(delimiter=layout.delimiter),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except (pa.ArrowInvalid, UnicodeError):
+        return None
+    lines = content.count(b"\n") + (not content.endswith(b"\n"))
+    # A blank row, a header repeated and yfinance's further header rows all show in the first column.
+    if len(table) != lines - first + 1 or {"", names[0], "Ticker", "Price"} & set(table[0].unique().to_pylist()):
+        return None
+    return Block(range(first, lines + 1), dict(zip(names, table.columns, strict=True))) if len(table) else None
 
 
 def _records(text: Iterator[str], delimiter: str, line: int) -> Iterator[tuple[int, list[str] | None]]:
@@ -63,22 +105,40 @@ def _yfinance_rows(line: int, cells: list[str], fields: list[str], tickers: list
         yield Row(line, {"date": cells[0], "ticker": wanted, **own})
 
 
-def read_rows(file: File, options: SourceOptions) -> Iterator[Row | Problem]:
+def read_rows(file: File, options: SourceOptions) -> Iterator[Row | Block | Problem]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_TEXT))
-    head = file.head(options.encoding)
-    skipped, delimiter = find_header(head, options) or (0, max(DELIMITERS, key=head.partition("\n")[0].count))
+    layout = find_layout(file, options)
+    if layout.kind not in (None, "documents"):
+        content = file.content()
+        if block := _block(content, layout, options.encoding or "utf8"):
+            yield block
+            return
+        file = replace(file, stream=io.BufferedReader(io.BytesIO(content)))
+    skipped = len(layout.title)
     header: list[str] = []
     levels: dict[str, list[str]] = {}
-    for line, cells in _records(islice(file.text(options.encoding), skipped, None), delimiter, skipped + 1):
+    last_column: set[str | None] = set()
+    numbered = None  # R and pandas can save row numbers with no name above them
+    for line, cells in _records(islice(file.text(options.encoding), skipped, None), layout.delimiter, skipped + 1):
         if cells is None:
             yield Problem(file.place, line, "a quotation mark is unmatched.")
-        elif not any(map(str.strip, cells)) or cells == header:
             continue
-        elif not header:
+        if not any(map(str.strip, cells)) or cells == header:
+            continue
+        if not header:
             header, levels = cells, {cells[0]: cells}
-        elif any(cells[len(header) :]) or (len(cells) < len(header) and any(header[len(cells) :])):
+            continue
+        if numbered is None:
+            numbered = len(cells) == len(header) + 1 and cells[0] in ("0", "1") and bool(cells[-1])
+            numbered &= layout.kind != "documents"
+        cells = cells[numbered:]
+        # Lists are typed by hand. A surplus field shifted nothing if the last column has one of its usual values.
+        if layout.kind == "companies" and (len(cells) <= len(header) or cells[len(header) - 1] in last_column):
+            cells = (cells + [""] * len(header))[: len(header)]
+            last_column.add(cells[-1] or None)
+        if any(cells[len(header) :]) or (len(cells) < len(header) and any(header[len(cells) :])):
             yield Problem(file.place, line, f"it has {len(cells)} fields where the header has {len(header)}.")
-        elif line == skipped + 2 and {header[0], cells[0]} == {"Price", "Ticker"}:
+        elif len(levels) == 1 and line <= skipped + 2 and {header[0], cells[0]} == {"Price", "Ticker"}:
             levels[cells[0]] = cells
         elif len(levels) == 1:
             yield Row(line, dict(zip(header, cells, strict=False)))

@@ -1,9 +1,13 @@
 """A row as a format reads it, before its columns have a meaning."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from finloom.schema.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 LONGEST_TEXT = 10_000_000  # characters
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -13,6 +17,13 @@ UNDECODED = re.compile("[\udc80-\udcff]")
 class Row(NamedTuple):
     number: int | None
     cells: dict[str, Any]
+
+
+class Block(NamedTuple):
+    """Many rows as columns, which is far quicker where a format can give them so."""
+
+    numbers: Sequence[int | None]
+    cells: dict[str, "pa.ChunkedArray"]
 
 
 def checked(words: str) -> str:

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import astuple
 from importlib.resources import files
 from pathlib import Path
 
@@ -26,7 +27,7 @@ _THREAD_TURNS: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 
 def script(name: str) -> str:
-    return files("finloom.store").joinpath(name).read_text(encoding="utf-8")
+    return files("finloom.store").joinpath("sql", name).read_text(encoding="utf-8")
 
 
 def literal(text: object) -> str:
@@ -76,7 +77,7 @@ class Database:
                 with scratch_connection() as connection:
                     connection.execute(f"ATTACH {literal(draft)} AS stored (STORAGE_VERSION '{STORAGE_VERSION}')")
                     connection.execute("USE stored;" + script("tables.sql"))
-                    connection.execute("INSERT INTO meta VALUES (?, ?, ?)", [FORMAT_VERSION, market.code, market.zone])
+                    connection.execute("INSERT INTO meta VALUES (?, ?, ?, ?, ?)", [FORMAT_VERSION, *astuple(market)])
                 draft.replace(self.path)
         except (OSError, duckdb.IOException) as error:
             raise StoreError(f"{self.name}: the store cannot be created ({error}).") from None
@@ -90,10 +91,10 @@ class Database:
                         f"{self.name}: a newer Finloom wrote this store (format {version}; this one reads up to "
                         f"{FORMAT_VERSION}). Upgrade Finloom."
                     )
-                [(code, zone)] = connection.execute("SELECT market, zone FROM stored.meta").fetchall()
+                [market] = connection.execute("SELECT market, zone, opens_at, closes_at FROM stored.meta").fetchall()
         except (duckdb.CatalogException, duckdb.BinderException, ValueError):
             raise StoreError(f"{self.name}: this is a database, but not a Finloom store.") from None
-        return Market(code, zone)
+        return Market(*market)
 
     def _attach(self, connection: Connection, write: bool) -> None:
         deadline = time.monotonic() + PATIENCE

@@ -7,7 +7,8 @@ from typing import Any
 
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Problem
-from finloom.sources.files import File, Walk
+from finloom.sources.files import File
+from finloom.sources.walk import Walk
 
 COLUMNS = ("tweet_id", "post_date", "body")
 TAGS = re.compile(r"company_tweet\.csv(\.\w+)?", re.IGNORECASE)

@@ -1,0 +1,115 @@
+-- Facts that follow from tables. Each is known when the latest figure behind it was.
+
+CREATE MACRO figure(role, value, unit) AS
+    {role: role, value: value::DOUBLE, unit: unit::VARCHAR, low: NULL::DOUBLE, high: NULL::DOUBLE, start: NULL::INTEGER, "end": NULL::INTEGER};
+CREATE MACRO shown(value) AS if(abs(value) >= 10000, format('{:,}', round(value)::HUGEINT), regexp_replace(round(value, 4)::VARCHAR, '\.0$', ''));
+
+CREATE MACRO has_trends(concept) AS concept IN (
+    'revenue', 'gross_profit', 'operating_income', 'net_income', 'ebitda', 'eps', 'cash_flow', 'cash', 'assets', 'debt',
+    'long_term_debt', 'equity', 'current_ratio', 'debt_equity_ratio', 'gross_margin', 'operating_margin',
+    'net_profit_margin', 'roe', 'roa'
+);
+-- The spans over which figures of each length are compared. A balance has the length 0.
+CREATE VIEW spans AS FROM (VALUES
+    (12, 1, 'on the year'), (12, 3, 'over 3 years'), (12, 5, 'over 5 years'), (6, 1, 'on the year'),
+    (3, 1, 'on the year'), (3, 2, 'over 8 quarters'), (3, 4, 'over 16 quarters'),
+    (0, 1, 'on the year'), (0, 2, 'over 8 quarters'), (0, 4, 'over 16 quarters'),
+    (1, 1, 'on the year'), (1, 3, 'over 3 years'), (1, 5, 'over 5 years')
+) AS spans(months, years, span);
+
+-- A daily or weekly series counts by its first figure of each month.
+CREATE VIEW measures AS
+SELECT known_at, company, ticker, period_end, months, concept, value, currency, row_id, if(concept = 'eps',
+    max(if(concept = 'net_income', value, NULL)) OVER (PARTITION BY company, period_end, months, known_at) / nullif(value, 0), NULL
+) AS shares
+FROM fundamentals WHERE has_trends(concept)
+UNION ALL (
+    SELECT known_at, 'place:economy', NULL, period_end, greatest(months, 1), concept, value, NULL, row_id, NULL FROM series
+    QUALIFY months > 0 OR row_number() OVER (PARTITION BY name, last_day(date) ORDER BY known_at, date) = 1
+);
+
+-- Periods are matched by their dates, to within a fortnight, and the earlier figure is taken as it then stood.
+-- Earnings per share do not compare across a split, which shows in the number of shares that they imply.
+-- A move is sharp if it is of a quarter or more, or two and a half times the measure's usual one.
+CREATE VIEW trends AS
+WITH measure AS MATERIALIZED (FROM measures), pair AS (
+    SELECT now.* REPLACE (greatest(now.known_at, past.known_at) AS known_at), span, years, past.value AS previous,
+        100 * abs(now.value / nullif(past.value, 0) - 1) AS change
+    FROM (SELECT *, (period_end - to_years(years))::DATE AS then_end FROM measure JOIN spans USING (months)) AS now
+    JOIN (SELECT *, unnest(list_distinct([last_day(period_end - 14), last_day(period_end + 14)])) AS near FROM measure) AS past
+        ON now.company = past.company AND now.concept = past.concept AND now.months = past.months
+        AND last_day(then_end) = near AND abs(then_end - past.period_end) <= 14 AND are_comparable(now, past)
+    WHERE now.concept != 'eps' OR coalesce(now.shares / past.shares BETWEEN 1 / 1.45 AND 1.45, NOT EXISTS (
+        FROM actions AS split WHERE kind = 'split' AND split.company = now.company
+            AND split.date BETWEEN past.period_end AND market_day(now.known_at)
+    ))
+    QUALIFY row_number() OVER (
+        PARTITION BY now.row_id, now.months, now.years ORDER BY greatest(now.known_at, past.known_at), past.known_at DESC, past.row_id
+    ) = 1
+)
+SELECT known_at, company, ticker, if(value > previous, 'increases', 'decreases') AS relation, concept,
+    if(years = 1 AND (change >= 25 OR count(change) OVER earlier >= 4 AND change > 2.5 * avg(change) OVER earlier), 'sharply ', '')
+        || span AS predicate,
+    [figure('level', value, currency), figure('previous', previous, currency)]
+        || if(change IS NULL, [], [figure('change', round(change, 2), '%')]) AS figures,
+    format('{} {} {} was {}, against {} {} before.', concept,
+        if(months <= 1, 'at', format('for the {} months to', months)), period_end, shown(value), shown(previous),
+        if(years = 1, 'a year', format('{} years', years))) AS evidence,
+    if(months <= 1, period_end, (period_end + 1 - to_months(months))::DATE) AS period_from, period_end AS period_to,
+    known_at + to_hours(731 * if(months = 0, 3, months)) AS holds_until, row_id, months * 10 + years AS number
+FROM pair WHERE value != previous
+WINDOW earlier AS (
+    PARTITION BY company, concept, months, years ORDER BY known_at, period_end, row_id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+);
+
+CREATE VIEW surprises AS
+SELECT released_at AS known_at, company, ticker,
+    CASE WHEN eps > eps_estimate THEN 'beats' WHEN eps < eps_estimate THEN 'misses' ELSE 'meets' END AS relation,
+    'eps' AS concept, [figure('level', eps, NULL)] AS figures,
+    format('eps was {}, against an estimate of {}.', shown(eps), shown(eps_estimate)) AS evidence, row_id
+FROM earnings WHERE eps IS NOT NULL AND eps_estimate IS NOT NULL;
+
+CREATE VIEW payouts AS
+SELECT known_at, company, ticker, 'announces' AS relation, if(kind = 'split', 'stock_split', kind) AS concept,
+    [figure('level', coalesce(dividend, ratio), if(kind = 'split', 'ratio', NULL))] AS figures,
+    format('A {}, with the ex-date {}.', if(kind = 'split', format('split into {} shares for each', shown(ratio)),
+        format('dividend of {} a share', shown(dividend))), date) AS evidence,
+    date AS period_from, date AS period_to, row_id
+FROM actions;
+
+CREATE MACRO sector_id(name) AS 'sector:' || trim(regexp_replace(replace(lower(name), '&', ' and '), '[^\pL\pN]+', ' ', 'g'));
+-- A company's sector or industry when a list first gives it, and whenever a later list gives another.
+CREATE VIEW sector_changes AS
+SELECT known_at, company, ticker, 'in_sector' AS relation, trade AS object, 'sector' AS object_type, predicate,
+    sector_id(trade) AS object_id,
+    format('The list gives the {} {}.', predicate, trade) AS evidence, 'always' AS holds, 'table' AS basis, row_id,
+    length(predicate) AS number
+FROM (
+    SELECT known_at, company, min(ticker) AS ticker, predicate, min(trade) AS trade, min(row_id) AS row_id
+    FROM (UNPIVOT companies ON sector, industry INTO NAME predicate VALUE trade) GROUP BY ALL
+)
+QUALIFY trade IS DISTINCT FROM lag(trade) OVER (PARTITION BY company, predicate ORDER BY known_at);
+
+CREATE VIEW index_spells AS
+SELECT known_at, company, ticker, 'member_of' AS relation, index AS object, 'sector' AS object_type,
+    'index:' || lower(index) AS object_id, format('{} joined {} on {}.', ticker, index, market_day(known_at)) AS evidence,
+    'interval' AS holds, left_at AS holds_until, 'table' AS basis, row_id
+FROM membership;
+
+-- session.py joins to this, as `table_facts`, the views above for which the store has rows.
+CREATE VIEW no_table_facts AS
+SELECT known_at, subject_id AS company, subject_ticker AS ticker, relation, object AS concept, object, object_type, object_id,
+    basis, holds, holds_until, row_id, number
+FROM no_edges;
+CREATE VIEW table_edges AS
+SELECT fact.* EXCLUDE (company, ticker, concept) REPLACE (
+        coalesce(object, concept) AS object, coalesce(object_type, 'concept') AS object_type,
+        coalesce(object_id, 'concept:' || concept) AS object_id, coalesce(basis, 'derived') AS basis,
+        coalesce(holds, if(holds_until IS NULL, 'instant', 'interval')) AS holds
+    ),
+    coalesce(listed.name, fact.ticker, replace(fact.company, 'place:', 'the ')) AS subject, fact.company AS subject_id,
+    if(fact.company = 'place:economy', 'place', 'organization') AS subject_type, fact.ticker AS subject_ticker,
+    'actual' AS status, 1.0::DOUBLE AS confidence, false AS is_copy,
+    left(md5(concat_ws(chr(31), row_id, number)), 12) AS fact_id
+FROM table_facts AS fact
+LEFT JOIN (SELECT company, arg_max(name, (valid_to, name)) AS name FROM listings GROUP BY company) AS listed USING (company);

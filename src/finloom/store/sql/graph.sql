@@ -1,0 +1,69 @@
+-- The one graph: facts from texts, ready-made facts, and those that follow from tables.
+-- Variables: the ontology's relations that are standing (they hold until something ends them), events and mutual.
+
+CREATE MACRO lasting(relation) AS if(list_contains(getvariable('standing'), relation), 'always', 'instant');
+CREATE VIEW rejected AS SELECT fact_id FROM stored.rejections GROUP BY fact_id HAVING arg_max(in_force, recorded_at);
+
+CREATE VIEW given_rows AS SELECT *, NULL::VARCHAR AS source_zone FROM stored.given_facts;
+CREATE VIEW given_facts AS FROM with_known_at('given_rows');
+-- A name that is exactly a known ticker is that ticker.
+CREATE VIEW given_ends AS
+SELECT named.* REPLACE (coalesce(named.ticker, known.ticker) AS ticker), market_day(known_at) AS day FROM (
+    SELECT row_id, known_at, 'subject' AS side, subject AS name, subject_type AS type, subject_key AS key,
+        subject_id AS own_id, subject_ticker AS ticker FROM given_facts
+    UNION ALL SELECT row_id, known_at, 'object', object, object_type, object_key, object_id, object_ticker FROM given_facts
+) AS named LEFT JOIN known_tickers AS known ON name = known.ticker AND coalesce(type, 'organization') = 'organization'
+    AND since <= if(getvariable('dated_links'), known_at, getvariable('as_of'));
+
+-- A relation outside the ontology is an event if its row is dated, and otherwise a state.
+CREATE VIEW given_edges AS
+WITH ends AS MATERIALIZED (
+    SELECT row_id, side, linked_ticker, entity, coalesce(type, if(linked_ticker IS NULL, NULL, 'organization')) AS type
+    FROM linked('given_ends')
+)
+SELECT known_at, subject, relation, object, status, 1.0::DOUBLE AS confidence, wording AS predicate, evidence, source,
+    valid_from AS period_from, valid_to AS period_to,
+    one.type AS subject_type, one.linked_ticker AS subject_ticker, one.entity AS subject_id,
+    other.type AS object_type, other.linked_ticker AS object_ticker, other.entity AS object_id,
+    left(md5(row_id::VARCHAR), 12) AS fact_id, row_id, 'table' AS basis, false AS is_copy, end_of_day(valid_to, NULL) AS holds_until,
+    CASE WHEN coalesce(valid_from, valid_to) IS NOT NULL THEN 'interval'
+        WHEN (stated_at IS NULL OR dated_by IS NOT NULL) AND NOT list_contains(getvariable('events'), relation) THEN 'always'
+        ELSE lasting(relation)
+    END AS holds
+FROM given_facts JOIN (FROM ends WHERE side = 'subject') AS one USING (row_id) JOIN (FROM ends WHERE side = 'object') AS other USING (row_id);
+
+-- session.py joins to this, as `all_edges`, the parts of the graph for which the store has rows.
+CREATE VIEW no_edges AS
+SELECT NULL::TIMESTAMPTZ AS known_at, NULL::TIMESTAMPTZ AS holds_until, NULL::DOUBLE AS confidence, false AS is_copy,
+    NULL::DATE AS period_from, NULL::DATE AS period_to, NULL::DATE AS day, NULL::INTEGER AS year_end,
+    NULL::BIGINT AS text_id, NULL::UBIGINT AS row_id, NULL::INTEGER AS number, NULL::INTEGER AS start, NULL::INTEGER AS "end",
+    figures, subject_name AS subject, relation, object_name AS object, status, predicate, period, subject_type, subject_ticker,
+    object_type, object_ticker, NULL::VARCHAR AS subject_id, NULL::VARCHAR AS object_id, NULL::VARCHAR AS evidence,
+    NULL::VARCHAR AS source, NULL::VARCHAR AS document_id, NULL::VARCHAR AS url, NULL::VARCHAR AS fact_id,
+    NULL::VARCHAR AS basis, NULL::VARCHAR AS holds
+FROM stored.facts LIMIT 0;
+CREATE VIEW edges AS FROM all_edges ANTI JOIN rejected USING (fact_id);
+
+-- Two listed companies are linked at first order by a fact between them, and at second order by standing in the same
+-- relation to a third entity.
+CREATE VIEW links AS
+WITH edge AS MATERIALIZED (
+    SELECT min(known_at) AS known_at, subject_id, min(subject_ticker) AS subject_ticker, relation, object_id,
+        min(object_ticker) AS object_ticker, arg_min(subject, (known_at, subject)) AS subject,
+        arg_min(object, (known_at, object)) AS object
+    FROM edges WHERE status = 'actual' AND object_type IS DISTINCT FROM 'concept' AND relation != 'member_of'
+        AND subject_id != object_id
+    GROUP BY subject_id, relation, object_id, subject_ticker IS NULL, object_ticker IS NULL
+), arm AS (
+    SELECT min(known_at) AS known_at, company, min(ticker) AS ticker, relation, side, via_id, arg_min(via, (known_at, via)) AS via FROM (
+        SELECT known_at, subject_id AS company, subject_ticker AS ticker, relation, 1 AS side, object_id AS via_id, object AS via FROM edge
+        UNION ALL SELECT known_at, object_id, object_ticker, relation,
+            if(list_contains(getvariable('mutual'), relation), 1, 2), subject_id, subject FROM edge
+    ) WHERE ticker IS NOT NULL GROUP BY ALL
+)
+SELECT known_at, 1 AS "order", subject_ticker AS ticker, relation, object_ticker AS other_ticker, NULL AS via,
+    subject_id AS company, object_id AS other_company, NULL AS via_id
+FROM edge WHERE subject_ticker IS NOT NULL AND object_ticker IS NOT NULL
+UNION ALL
+SELECT greatest(one.known_at, other.known_at), 2, one.ticker, relation, other.ticker, one.via, one.company, other.company, via_id
+FROM arm AS one JOIN arm AS other USING (relation, side, via_id) WHERE one.company < other.company;

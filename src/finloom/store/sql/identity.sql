@@ -1,0 +1,99 @@
+-- Which company a ticker or a name means. `listings` comes from listings.py.
+-- Variable: dated_links (see `linked`).
+
+CREATE VIEW companies AS FROM (
+    SELECT ticker, name, cik, sector, industry, fiscal_year_end, valid_from, valid_to, company,
+        coalesce(end_of_day(saved_on, NULL), backdated_to, ingested_at) AS known_at,
+        if(saved_on IS NULL, undated_assumption(backdated_to), 'path') AS assumption, row_id
+    FROM stored.companies JOIN (SELECT DISTINCT row_id, company FROM listings) USING (row_id) LEFT JOIN datings USING (row_id)
+) WHERE known_at <= getvariable('as_of');
+
+-- Who held each term from `day` to before `until`. Where two companies claim one, neither does.
+CREATE MACRO holders(claims) AS TABLE
+WITH claim AS (FROM query_table(claims) WHERE term IS NOT NULL),
+    change AS (SELECT term, valid_from AS day FROM claim UNION SELECT term, valid_to + 1 FROM claim WHERE year(valid_to) < 9999)
+FROM (
+    SELECT change.term, day, coalesce(lead(day) OVER (PARTITION BY change.term ORDER BY day), DATE '9999-12-31') AS until,
+        min(ticker) AS ticker, if(count(DISTINCT company) = 1, min(company), NULL) AS company,
+        min(security) AS security, min(name) AS name
+    FROM change LEFT JOIN claim ON claim.term = change.term AND day BETWEEN valid_from AND valid_to
+    GROUP BY change.term, day
+) WHERE company IS NOT NULL;
+CREATE VIEW ticker_claims AS SELECT ticker AS term, * FROM listings;
+CREATE VIEW security_claims AS SELECT security AS term, * FROM listings;
+CREATE VIEW company_claims AS SELECT company AS term, * FROM listings;
+CREATE VIEW name_claims AS
+SELECT key AS term, * FROM listings
+UNION ALL SELECT short_key, * FROM listings WHERE short_key NOT IN (SELECT key FROM listings WHERE key IS NOT NULL)
+UNION ALL SELECT 'cik:' || cik, * FROM listings;
+CREATE VIEW listed_tickers AS FROM holders('ticker_claims');
+CREATE VIEW listed_securities AS FROM holders('security_claims');
+CREATE VIEW listed_companies AS FROM holders('company_claims');
+CREATE VIEW listed_names AS FROM holders('name_claims');
+
+-- Adds company, security and what the user said to the rows of a table, which have a ticker and a date. A vendor's
+-- ticker is that of the day on which the table was saved, if the user gave it, and becomes that of the row's own day.
+CREATE MACRO with_company(table_rows) AS TABLE
+WITH held AS (
+    SELECT own.*, zone, company, security
+    FROM query_table(table_rows) AS own LEFT JOIN datings USING (row_id)
+    LEFT JOIN listed_tickers AS listed ON own.ticker = listed.term
+        AND coalesce(tickers_as_of, date) >= listed.day AND coalesce(tickers_as_of, date) < until
+)
+SELECT held.* REPLACE (
+    coalesce(that_day.ticker, held.ticker) AS ticker,
+    coalesce(held.company, 'ticker:' || held.ticker) AS company,
+    coalesce(held.security, held.ticker) AS security
+)
+FROM held LEFT JOIN listed_securities AS that_day ON held.security = that_day.term AND date >= that_day.day AND date < until;
+
+-- From when each ticker is known to be one.
+CREATE VIEW known_tickers AS
+SELECT ticker, min(known_at) AS since FROM (
+    SELECT ticker, known_at FROM said_aliases WHERE certain
+    UNION ALL SELECT ticker, known_at FROM sightings
+    UNION ALL SELECT ticker, end_of_day(min(date), NULL) FROM stored.prices GROUP BY ticker
+    UNION ALL SELECT ticker, TIMESTAMPTZ '0001-01-01' FROM listings
+) GROUP BY ticker HAVING since <= getvariable('as_of');
+
+-- What texts say of tickers, as in "Apple (AAPL)". Letters that may be a mere acronym count only from the time that
+-- they are known as a ticker from elsewhere.
+CREATE VIEW said_aliases AS
+SELECT name, key, ticker, certain, known_at
+FROM stored.aliases JOIN (SELECT text_id, min(known_at) AS known_at FROM sightings GROUP BY text_id) USING (text_id);
+CREATE VIEW aliases AS
+SELECT name, key, ticker, greatest(known_at, since) AS known_at FROM said_aliases JOIN known_tickers USING (ticker);
+
+-- A name's ticker from each instant on: the one that most texts so far have given, if that is more than half of them.
+CREATE VIEW voted_names AS
+WITH tally AS (
+    SELECT key, ticker, known_at,
+        count(*) OVER (PARTITION BY key, ticker ORDER BY known_at) AS votes,
+        count(*) OVER (PARTITION BY key ORDER BY known_at) AS total
+    FROM aliases
+)
+SELECT DISTINCT key, known_at AS since, if(2 * max(votes) OVER so_far > total, arg_max(ticker, votes) OVER so_far, NULL) AS ticker
+FROM tally WINDOW so_far AS (PARTITION BY key ORDER BY known_at);
+
+CREATE VIEW corrected_names AS
+FROM (FROM stored.link_corrections QUALIFY recorded_at = max(recorded_at) OVER (PARTITION BY key)) WHERE in_force;
+
+-- Adds entity, linked_ticker and listed_name to rows with a type, key, ticker, own_id, known_at and day. A user's
+-- correction comes first, then the row's own ticker, then the lists, then other texts: all those in the view or, with
+-- dated_links, only those known with the row.
+CREATE MACRO linked(parties) AS TABLE
+WITH party AS (
+    SELECT *, if(coalesce(type, 'organization') = 'organization', key, NULL) AS company_key,
+        if(getvariable('dated_links'), known_at, getvariable('as_of')) AS linked_at
+    FROM query_table(parties)
+), with_ticker AS (
+    SELECT party.*, if(corrected.in_force, NULL, listed.company) AS named_company,
+        if(corrected.in_force, corrected.ticker, coalesce(party.ticker, listed.ticker, voted.ticker)) AS linked_ticker
+    FROM party
+    LEFT JOIN corrected_names AS corrected ON company_key = corrected.key
+    LEFT JOIN listed_names AS listed ON company_key = listed.term AND party.day >= listed.day AND party.day < until
+    ASOF LEFT JOIN voted_names AS voted ON company_key = voted.key AND linked_at >= voted.since
+)
+SELECT party.*, listed.name AS listed_name, coalesce(company, 'ticker:' || linked_ticker, named_company, own_id) AS entity
+FROM with_ticker AS party
+LEFT JOIN listed_tickers AS listed ON linked_ticker = listed.term AND party.day >= listed.day AND party.day < until;
