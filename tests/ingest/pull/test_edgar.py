@@ -112,7 +112,7 @@ def test_the_command(server, pull, run, monkeypatch):
     monkeypatch.setenv("FINLOOM_CONTACT", CONTACT)
     arguments = ["--since", "2024-01-01", "--form", "8-k", "--base-url", server.url, "--format", "json"]
     summary = json.loads(run("pull", "filings", "HLDN,NOPE", *arguments, status=1).stdout)
-    assert (summary["added"]["texts"], summary["problems"][0]["file"]) == (1, "NOPE")
+    assert (summary["added"]["texts"], [problem["file"] for problem in summary["problems"]]) == (1, ["NOPE"])
     assert summary["folder"].endswith("market.downloads")
 
 
@@ -137,5 +137,7 @@ def test_a_replay_of_real_files(server, store, pull, data):
     pull("filings", "TSLA", since="2022-10-01", forms=["10-Q"])
     assert filings_asked(server) == ["/Archives/edgar/data/1318605/0000950170-22-019867.txt"]
     summaries = [pull("filings", "ABVC", since="2025-01-01"), pull("fundamentals", "SNOW")]
-    assert [summary.problems for summary in summaries] == [[], []]
+    assert [summary.problems + summary.ingest.problems for summary in summaries] == [[], []]
+    assert len(store.fundamentals("SNOW", ["revenue"])) > 10
+    assert {"SNOW", "TSLA", "AAPL"} <= set(store.companies()["ticker"])
     assert list(store.documents()["known_at"]) == [pd.Timestamp("2025-04-15 20:30:25Z")] * 2

@@ -42,7 +42,7 @@ class Folder:
         self.wanted: dict[Path, None] = {}
         self.fetched: list[Path] = []
         self.problems: list[Problem] = []
-        self.record: dict[str, Any] = {"asked": {}, "conditions": {}, "prices_from": {}, "ingested": [], "rows": 0}
+        self.record: dict[str, Any] = {"asked": {}, "conditions": {}, "prices_from": {}, "ingested": []}
 
     @contextmanager
     def opened(self) -> Iterator[None]:

@@ -124,11 +124,6 @@ def _fetch(view: View, request: Request, folder: Folder) -> None:
                     del asked[name]
 
 
-def _rows(view: View) -> int:
-    counts = view.info()["counts"]
-    return int(sum(counts[kind] for kind in ("documents", "prices", "fundamentals")))
-
-
 def pull(
     view: View,
     request: Request,
@@ -138,15 +133,13 @@ def pull(
 ) -> PullSummary:
     folder = Folder(path, datetime.now(ZoneInfo(view.market.zone)).date(), progress)
     with folder.opened():
-        record = folder.record
-        # A store only grows, so a smaller one is new or has forgotten something. Ingesting twice does no harm.
-        if (rows := _rows(view)) < record["rows"] or not rows:
-            record |= {"ingested": [], "prices_from": {}, "rows": rows}
         _fetch(view, request, folder)
         for problem in folder.problems:
             log.warning(str(problem))
-        done = set(record["ingested"]) - {file.relative_to(path).as_posix() for file in folder.fetched}
-        new = {name: file for file in folder.wanted if (name := file.relative_to(path).as_posix()) not in done}
-        summary = ingest(list(new.values())) if new else None
-        record |= {"ingested": sorted(done | new.keys()), "rows": _rows(view) if new else rows}
+        # The record says which files were ingested to their end, and the store which of those it still has.
+        done, held = set(folder.record["ingested"]), set(view.sources()["path"])
+        names = {file: file.relative_to(path).as_posix() for file in folder.wanted}
+        new = [file for file, name in names.items() if name not in done or os.path.abspath(file) not in held]
+        summary = ingest(new) if new else None
+        folder.record["ingested"] = sorted(done.union(names.values()))
     return PullSummary(path, folder.fetched, folder.problems, summary)
