@@ -1,4 +1,7 @@
-"""A connection on which the views of `sql/` are made as they are asked for, since making them all is slow."""
+"""A connection on which the views of `sql/` are made as they are asked for, since making them all is slow.
+
+One that is small or used several times is a table there, worked out once, which also keeps queries quick to plan.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -38,7 +41,7 @@ CHECKS = {
 @cache
 def _definitions() -> dict[str, str]:
     text = re.sub(r"(?m)^--.*", "", "".join(script(f"{name}.sql") for name in SCRIPTS))
-    return {found[1]: found[0] for found in re.finditer(r"CREATE (?:VIEW|MACRO) (\w+)[^;]*", text)}
+    return {found[1]: found[0] for found in re.finditer(r"CREATE (?:VIEW|TABLE|MACRO) (\w+)[^;]*", text)}
 
 
 class Session:

@@ -18,7 +18,7 @@ CREATE VIEW spans AS FROM (VALUES
 ) AS spans(months, years, span);
 
 -- A daily or weekly series counts by its first figure of each month.
-CREATE VIEW measures AS
+CREATE TABLE measures AS
 SELECT known_at, company, ticker, period_end, months, concept, value, currency, row_id, if(concept = 'eps',
     max(if(concept = 'net_income', value, NULL)) OVER (PARTITION BY company, period_end, months, known_at) / nullif(value, 0), NULL
 ) AS shares
@@ -31,12 +31,12 @@ UNION ALL (
 -- Periods are matched by their dates, to within a fortnight, and the earlier figure is taken as it then stood.
 -- Earnings per share do not compare across a split, which shows in the number of shares that they imply.
 -- A move is sharp if it is of a quarter or more, or two and a half times the measure's usual one.
-CREATE VIEW trends AS
-WITH measure AS MATERIALIZED (FROM measures), pair AS (
+CREATE TABLE trends AS
+WITH pair AS (
     SELECT now.* REPLACE (greatest(now.known_at, past.known_at) AS known_at), span, years, past.value AS previous,
         100 * abs(now.value / nullif(past.value, 0) - 1) AS change
-    FROM (SELECT *, (period_end - to_years(years))::DATE AS then_end FROM measure JOIN spans USING (months)) AS now
-    JOIN (SELECT *, unnest(list_distinct([last_day(period_end - 14), last_day(period_end + 14)])) AS near FROM measure) AS past
+    FROM (SELECT *, (period_end - to_years(years))::DATE AS then_end FROM measures JOIN spans USING (months)) AS now
+    JOIN (SELECT *, unnest(list_distinct([last_day(period_end - 14), last_day(period_end + 14)])) AS near FROM measures) AS past
         ON now.company = past.company AND now.concept = past.concept AND now.months = past.months
         AND last_day(then_end) = near AND abs(then_end - past.period_end) <= 14 AND are_comparable(now, past)
     WHERE now.concept != 'eps' OR coalesce(now.shares / past.shares BETWEEN 1 / 1.45 AND 1.45, NOT EXISTS (

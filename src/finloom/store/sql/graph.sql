@@ -5,7 +5,7 @@ CREATE MACRO lasting(relation) AS if(list_contains(getvariable('standing'), rela
 CREATE VIEW rejected AS SELECT fact_id FROM stored.rejections GROUP BY fact_id HAVING arg_max(in_force, recorded_at);
 
 CREATE VIEW given_rows AS SELECT *, NULL::VARCHAR AS source_zone FROM stored.given_facts;
-CREATE VIEW given_facts AS FROM with_known_at('given_rows');
+CREATE TABLE given_facts AS FROM with_known_at('given_rows');
 -- A name that is exactly a known ticker is that ticker.
 CREATE VIEW given_ends AS
 SELECT named.* REPLACE (coalesce(named.ticker, known.ticker) AS ticker), market_day(known_at) AS day FROM (
@@ -33,7 +33,7 @@ SELECT known_at, subject, relation, object, status, 1.0::DOUBLE AS confidence, w
 FROM given_facts JOIN (FROM ends WHERE side = 'subject') AS one USING (row_id) JOIN (FROM ends WHERE side = 'object') AS other USING (row_id);
 
 -- session.py joins to this, as `all_edges`, the parts of the graph for which the store has rows.
-CREATE VIEW no_edges AS
+CREATE TABLE no_edges AS
 SELECT NULL::TIMESTAMPTZ AS known_at, NULL::TIMESTAMPTZ AS holds_until, NULL::DOUBLE AS confidence, false AS is_copy,
     NULL::DATE AS period_from, NULL::DATE AS period_to, NULL::DATE AS day, NULL::INTEGER AS year_end,
     NULL::BIGINT AS text_id, NULL::UBIGINT AS row_id, NULL::INTEGER AS number, NULL::INTEGER AS start, NULL::INTEGER AS "end",

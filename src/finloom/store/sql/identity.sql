@@ -26,10 +26,10 @@ CREATE VIEW name_claims AS
 SELECT key AS term, * FROM listings
 UNION ALL SELECT short_key, * FROM listings WHERE short_key NOT IN (SELECT key FROM listings WHERE key IS NOT NULL)
 UNION ALL SELECT 'cik:' || cik, * FROM listings;
-CREATE VIEW listed_tickers AS FROM holders('ticker_claims');
-CREATE VIEW listed_securities AS FROM holders('security_claims');
-CREATE VIEW listed_companies AS FROM holders('company_claims');
-CREATE VIEW listed_names AS FROM holders('name_claims');
+CREATE TABLE listed_tickers AS FROM holders('ticker_claims');
+CREATE TABLE listed_securities AS FROM holders('security_claims');
+CREATE TABLE listed_companies AS FROM holders('company_claims');
+CREATE TABLE listed_names AS FROM holders('name_claims');
 
 -- Adds company, security and what the user said to the rows of a table, which have a ticker and a date. A vendor's
 -- ticker is that of the day on which the table was saved, if the user gave it, and becomes that of the row's own day.
@@ -48,7 +48,7 @@ SELECT held.* REPLACE (
 FROM held LEFT JOIN listed_securities AS that_day ON held.security = that_day.term AND date >= that_day.day AND date < until;
 
 -- From when each ticker is known to be one.
-CREATE VIEW known_tickers AS
+CREATE TABLE known_tickers AS
 SELECT ticker, min(known_at) AS since FROM (
     SELECT ticker, known_at FROM said_aliases WHERE certain
     UNION ALL SELECT ticker, known_at FROM sightings
@@ -65,7 +65,7 @@ CREATE VIEW aliases AS
 SELECT name, key, ticker, greatest(known_at, since) AS known_at FROM said_aliases JOIN known_tickers USING (ticker);
 
 -- A name's ticker from each instant on: the one that most texts so far have given, if that is more than half of them.
-CREATE VIEW voted_names AS
+CREATE TABLE voted_names AS
 WITH tally AS (
     SELECT key, ticker, known_at,
         count(*) OVER (PARTITION BY key, ticker ORDER BY known_at) AS votes,

@@ -2,7 +2,7 @@
 -- `closes` comes from session.py: each day with bars, and its closing instant.
 
 -- An action is public by the start of its ex-date at the latest.
-CREATE VIEW actions AS
+CREATE TABLE actions AS
 SELECT min(known_at) AS known_at, any_value(company) AS company, min(ticker) AS ticker, security, date,
     if(ratio IS NULL, 'dividend', 'split') AS kind, dividend, ratio, min(row_id) AS row_id, bool_and(is_undeclared) AS is_undeclared
 FROM (
@@ -12,7 +12,7 @@ FROM (
 ) WHERE known_at <= getvariable('as_of') GROUP BY security, date, dividend, ratio;
 
 -- Each split until the next, so that a bar meets one at most.
-CREATE VIEW splits AS
+CREATE TABLE splits AS
 SELECT security, date AS split_on, max(ratio) AS ratio,
     coalesce(lead(date) OVER (PARTITION BY security ORDER BY date), DATE '9999-12-31') AS next_split_on
 FROM actions WHERE kind = 'split' GROUP BY security, date;
@@ -48,7 +48,7 @@ SELECT ticker, date, known_at, open, high, low, close, adj_close, volume,
 FROM moved;
 
 -- Files that give one release are merged. Where they disagree on its time, it has none.
-CREATE VIEW earnings AS
+CREATE TABLE earnings AS
 WITH given AS (
     SELECT *, published(stated_at, in_utc, date_only, zone) AS announced_at, coalesce(release_time, CASE
         WHEN clock < getvariable('opens_at') THEN 'pre' WHEN clock >= getvariable('closes_at') THEN 'post'
@@ -83,7 +83,7 @@ WHERE known_at <= getvariable('as_of');
 
 -- A figure's date may be the start of its period, as FRED's are, so the lag runs from the end of the month, quarter or
 -- year. A daily figure comes out on the next weekday; VIX is quoted live.
-CREATE VIEW series AS
+CREATE TABLE series AS
 WITH stepped AS (
     SELECT * REPLACE (coalesce(step, max(step) OVER (PARTITION BY name), 365) AS step)
     FROM stored.series LEFT JOIN datings USING (row_id)

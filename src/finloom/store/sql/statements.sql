@@ -4,7 +4,7 @@
 CREATE VIEW candidate_figures AS SELECT *, period_end AS date FROM stored.fundamentals;
 
 -- A figure with no date came out at the company's first earnings release 7 to 90 days after its period, else on day 90.
-CREATE VIEW dated_figures AS
+CREATE TABLE dated_figures AS
 WITH figure AS MATERIALIZED (
     SELECT own.* REPLACE (coalesce(own.company, filer.company, 'cik:' || cik) AS company)
     FROM with_company('candidate_figures') AS own
@@ -29,7 +29,7 @@ FROM figure JOIN timing ON figure.company = timing.company AND figure.period_end
 WHERE known_at <= getvariable('as_of');
 
 -- A row alone in its file has no length, and takes that of the figure known before it; the first is a quarter.
-CREATE VIEW measured_figures AS
+CREATE TABLE measured_figures AS
 FROM dated_figures WHERE months IS NOT NULL
 UNION ALL
 SELECT lone.* REPLACE (coalesce(earlier.months, 3) AS months) FROM (FROM dated_figures WHERE months IS NULL) AS lone
@@ -39,7 +39,7 @@ ASOF LEFT JOIN (
 ) AS earlier USING (company, concept, known_at);
 
 -- Each figure when it was first given and whenever it was restated. Of two given at one instant, the larger holds.
-CREATE VIEW stated_figures AS
+CREATE TABLE stated_figures AS
 FROM (
     FROM measured_figures
     QUALIFY row_number() OVER (
