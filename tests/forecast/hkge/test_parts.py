@@ -51,3 +51,4 @@ def test_a_node_hears_from_every_stock_but_only_from_its_latest_other_neighbours
     facts, companies = facts.assign(month=0, day_of_month=0, hour=0), pd.Series(heads[:2])
     graph = Graph(facts, companies, Vocabulary.of(facts, companies))
     assert sorted(graph.on(20, graph.company)[0]) == [0, 1, *range(21 - NEIGHBOURS, 21)]
+    assert len(graph.on(20, np.array([30]))[0]) == 21  # a stock hears from more

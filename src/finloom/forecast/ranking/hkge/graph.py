@@ -11,7 +11,8 @@ Indices = NDArray[np.int64]
 
 TYPES = ("stock", "organization", "person", "place", "product", "concept", "sector", "other")
 LEAST_FACTS = 3  # that an entity needs for a vector of its own
-NEIGHBOURS = 8  # the latest that a node hears from by each relation, besides the day's stocks
+# By each relation, a node hears from all of the day's stocks and from this many of its latest other neighbours.
+NEIGHBOURS, NEIGHBOURS_OF_STOCKS = 8, 32
 # A kind of edge is a relation with its direction, an age in trading days, and a month, day and hour (0 if it has none).
 AGES, CALENDAR = 6, (13, 32, 25)
 
@@ -74,6 +75,8 @@ class Graph:
         rows = np.flatnonzero((self._day <= day) & (day < self._until))
         edges = self._edges[:, rows]
         edges[1] += np.minimum(day - self._day[rows], AGES - 1) * np.prod(CALENDAR)
-        other = np.flatnonzero(~np.isin(edges[0], stocks, kind="table"))
-        inbox = edges[3, other]
-        return np.delete(edges[:3], other[NEIGHBOURS:][inbox[NEIGHBOURS:] == inbox[:-NEIGHBOURS]], axis=1)
+        from_stock, to_stock = np.isin(edges[[0, 2]], stocks, kind="table")
+        other = np.flatnonzero(~from_stock)
+        inbox, place = edges[3, other], np.arange(len(other))
+        newer = place - np.maximum.accumulate(place * (np.diff(inbox, prepend=-1) > 0))
+        return np.delete(edges[:3], other[newer >= np.where(to_stock[other], NEIGHBOURS_OF_STOCKS, NEIGHBOURS)], axis=1)

@@ -90,15 +90,7 @@ class Histories:
     def _facts(self) -> pd.DataFrame:
         view = replace(self.view, dated_links=True)
         edges = view.edges()
-        if "holds" not in edges:
-            lasting = edges["relation"].isin([*INPUTS, "produces", "consumes", "operates_in", "owns", "works_for"])
-            edges = edges.assign(
-                holds=np.where(lasting, "always", "instant"),
-                holds_until=edges["known_at"].where(edges["known_at"].isna()),
-                subject_type="organization",
-                object_type=np.where(edges["object_id"].str.startswith("concept:"), "concept", "organization"),
-            )
-        edges = edges[~edges["status"].isin(["denied", "rumoured"]) & ~edges["object_id"].str.startswith("period:")]
+        edges = edges[~edges["status"].isin(["denied", "rumoured"])]
         names = {"subject_id": "head", "object_id": "tail", "subject_type": "head_type", "object_type": "tail_type"}
         facts = pd.concat([edges.rename(columns=names), _tone(view.tone(), self.panel)], ignore_index=True)
         return _spells(facts, self.panel, view.market.zone)
