@@ -1,5 +1,4 @@
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from finloom.forecast.ranking.hkge.model import Hkge
 from finloom.forecast.ranking.task import Ranking
 from finloom.schema.errors import UsageError
 
-NAMES = ["".join(parts) for parts in product(["Mar", "Ver", "Tam", "Cul", "Dun"], ["lane", "wick", "ton", "rod"])]
+TICKERS = pd.Index([f"ZZ{letter}" for letter in "ABCDEFGHIJKLMNOPQRST"], name="ticker")
 DAYS = pd.bdate_range("2020-01-06", periods=250)
 FOLD_STARTS, CUT = DAYS[195], DAYS[215] + pd.Timedelta(hours=16)
 
@@ -26,24 +25,25 @@ def chain(seed):
     The first company is listed, and first named, only after the last fold's training.
     """
     random = np.random.default_rng(seed)
-    ratings = random.choice([-1, 0, 1], (len(DAYS), len(NAMES)), p=[0.12, 0.76, 0.12])
+    ratings = random.choice([-1, 0, 1], (len(DAYS), len(TICKERS)), p=[0.12, 0.76, 0.12])
     ratings[:190, 0] = 0
     returns = random.normal(0, 0.01, ratings.shape)
     returns[2:] += 0.025 * np.roll(ratings, 1, axis=1)[:-2]
-    tickers = pd.Index([name[:4].upper() + "X" for name in NAMES], name="ticker")
-    closes = pd.DataFrame(50 * np.exp(returns.cumsum(axis=0)), DAYS.rename("date"), tickers)
+    closes = pd.DataFrame(50 * np.exp(returns.cumsum(axis=0)), DAYS.rename("date"), TICKERS)
     closes.iloc[:190, 0] = np.nan
-    news = [
-        (day, f"Morgan Stanley {'upgraded' if ratings[day, stock] > 0 else 'downgraded'} {NAMES[stock]} Corp.")
+    facts = [
+        (day, "Morgan Stanley", "upgrades" if ratings[day, stock] > 0 else "downgrades", TICKERS[stock])
         for day, stock in np.argwhere(ratings)
     ]
-    for stock, name in enumerate(NAMES):
-        news.append((0 if stock else 190, f"{name} Corp (NYSE: {tickers[stock]}) held a meeting."))
-        news.append((0 if stock > 1 else 191, f"{NAMES[stock - 1]} Corp supplies parts to {name} Corp."))
+    for stock, ticker in enumerate(TICKERS):
+        facts.append((1 if stock > 1 else 191, TICKERS[stock - 1], "supplies", ticker))
         # Entities and a relation that come late, and that sort before the others.
-        news.append((200 + 2 * stock, f"Aard{'ao'[seed]}{name.lower()} Inc acquired {name} Corp."))
-    news = pd.DataFrame([(DAYS[day] + pd.Timedelta(hours=17), text) for day, text in news], columns=["date", "text"])
-    return {"news": news, "prices": closes.stack().dropna().rename("close").reset_index()}
+        facts.append((200 + 2 * stock, f"Aardvark {seed}{stock}", "acquires", ticker))
+    facts = pd.DataFrame(facts, columns=["date", "subject", "relation", "object"])
+    return {
+        "facts": facts.assign(date=DAYS[facts["date"]] + pd.Timedelta(hours=17)),
+        "prices": closes.stack().dropna().rename("close").reset_index(),
+    }
 
 
 def dataset_of(store):
@@ -87,7 +87,7 @@ def skill(dataset, model, inputs=None):
 def test_it_finds_a_suppliers_events_even_for_a_company_that_it_never_saw(dataset):
     correlation = skill(dataset, Hkge(epochs=12))
     assert correlation() > 0.5
-    assert correlation("MARLX", "MARWX") > 0.4  # the late company and its customer
+    assert correlation("ZZA", "ZZB") > 0.4  # the late company and its customer
 
 
 @pytest.mark.parametrize("inputs", [["prices"], ["prices", "events", "customers"], ["prices", "suppliers"]])
