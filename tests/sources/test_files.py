@@ -53,3 +53,13 @@ def test_a_bad_file_is_named_and_its_neighbours_are_read(load, write, tmp_path, 
 def test_a_missing_path_is_refused(load, tmp_path):
     with pytest.raises(InputError, match=r"nothing\.csv: there is no such file"):
         load(tmp_path / "nothing.csv")
+
+
+def test_an_archive_that_expands_without_measure_is_refused(load, write, monkeypatch):
+    monkeypatch.setattr("finloom.sources.archives.FREE_EXPANSION", 1000)
+    line, packed = b'{"text": "a"}\n', io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.jsonl", line * 100_000)
+    for name, content in [("a.zip", packed.getvalue()), ("a.txt.gz", gzip.compress(line[2:] * 100_000))]:
+        found = load(write(name, content))
+        assert (found.documents, "200 times its size" in found.problems[0].cause) == ([], True)

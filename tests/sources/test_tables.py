@@ -1,6 +1,10 @@
+from collections import Counter
 from datetime import date
 
+import pandas as pd
 import pytest
+
+import finloom
 
 
 @pytest.mark.parametrize(
@@ -91,3 +95,121 @@ def test_a_list_with_columns_that_documents_also_have(load, write, content):
 def test_a_bar_stamped_in_utc_has_the_markets_date(load, write):
     [row] = load(write("A.csv", "date,close\n2020-03-01 15:00:00+00:00,1\n"), market_zone="Asia/Tokyo").rows
     assert row["date"] == date(2020, 3, 2)
+
+
+BARS = [("AAA", date(2021, 3, 15), 10.5), ("AAA", date(2021, 3, 16), 11.0), ("NA", date(2021, 3, 16), 1234.5)]
+LONG = pd.DataFrame(BARS, columns=["Symbol", "Date", "Close"])
+WIDE = LONG.pivot(index="Date", columns="Symbol", values="Close").set_axis(pd.to_datetime(["2021-03-15", "2021-03-16"]))
+YFINANCE = pd.concat({"Close": WIDE, "Volume": WIDE * 0 + 5}, axis=1, names=["Price", "Ticker"]).rename_axis("Date")
+
+
+def bars(found):
+    assert found.problems == []
+    return sorted((row["ticker"], row["date"], row["close"]) for row in found.rows)
+
+
+@pytest.mark.parametrize("frame", [LONG, WIDE, YFINANCE, YFINANCE.swaplevel(axis=1)], ids=range(4))
+def test_prices_long_and_wide_as_a_frame_or_csv(load, tmp_path, frame):
+    frame.to_csv(tmp_path / "a.csv")
+    assert bars(load(frame)) == bars(load(tmp_path / "a.csv")) == BARS
+
+
+@pytest.mark.parametrize("frame", [LONG, WIDE], ids=["long", "wide"])
+def test_prices_as_excel_parquet_and_json(load, tmp_path, frame):
+    frame.to_excel(tmp_path / "a.xlsx", startrow=2, index=frame is WIDE)
+    frame.to_parquet(tmp_path / "a.parquet")
+    for orient in ["columns", "index", "split", *["records"] * (frame is LONG)]:
+        frame.to_json(tmp_path / f"{orient}.json", orient=orient, date_format="iso")
+    for path in tmp_path.iterdir():
+        assert bars(load(path)) == BARS, path.name
+
+
+def test_a_workbook_with_a_sheet_for_each_ticker(load, tmp_path):
+    with pd.ExcelWriter(tmp_path / "prices.xlsx") as book:
+        for ticker, rows in LONG.groupby("Symbol"):
+            rows[["Date", "Close"]].to_excel(book, sheet_name=ticker, index=False)
+    assert bars(load(tmp_path / "prices.xlsx")) == BARS
+
+
+@pytest.mark.parametrize(
+    ("name", "ticker"),
+    [
+        ("NASDAQ_AABA_30Y.csv", "AABA"),
+        ("BAJAJ-AUTO.csv", "BAJAJ-AUTO"),
+        ("brk.b-balance-sheet-annual.csv", "BRK-B"),
+        ("Quote-Equity-INFY-EQ-01-01-2020-to-01-01-2021.csv", "INFY"),
+        ("0700.HK (1).csv", "0700.HK"),
+        ("MSFT/prices.csv", "MSFT"),
+        ("DATA.csv", "DATA"),
+        ("HistoricalData_1712345678901.csv", "GIVEN"),
+    ],
+)
+def test_the_ticker_in_a_files_name(load, write, name, ticker):
+    path = write(name, "date,close\n2021-03-15,1\n")
+    if ticker == "GIVEN":
+        assert "--ticker" in load(path).problems[0].cause
+    assert load(path, ticker="given" if ticker == "GIVEN" else None).rows[0]["ticker"] == ticker
+
+
+def test_a_wide_table_of_something_else_is_not_taken_for_closes(load, tmp_path):
+    WIDE.to_csv(tmp_path / "volumes.csv")
+    assert "--kind prices" in load(tmp_path / "volumes.csv").problems[0].cause
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("A.csv", "period_end,Total Revenue,EPS\n2020-12-31,5000000,2\n", {}),
+        ("A.csv", "period_end,Revenue ($ millions),EPS\n2020-12-31,5,2\n", {}),
+        (
+            "A.csv",
+            '"Marlow Corp (in thousands, except per share)",,\n,,\nperiod_end,revenue,eps\n2020-12-31,5000,2\n',
+            {},
+        ),
+        ("A.csv", "period_end,unit,revenue,eps\n2020-12-31,millions,5,2\n", {}),
+        ("A.csv", "period_end,revenue,eps\n2020-12-31,5,2\n", {"scale": "millions"}),
+        ("A.csv", "period_end,revenue,eps\n2020-12-31,5M,2\n", {"scale": "thousands"}),
+        ("A.csv", "USD in millions,2020-12-31,2019-12-31\nRevenue,5,\nDiluted EPS,2,\n", {}),
+        ("A-financial_statements-annual.csv", ",revenue,cost-goods-sold,eps\n2020-12-31,5.00000,,2\n", {}),
+    ],
+)
+def test_figures_are_in_units_however_their_scale_is_given(load, write, name, content, options):
+    found = load(write(name, content), **options)
+    figures = {(row["ticker"], row["period_end"].year, row["concept"], row["value"]) for row in found.rows}
+    assert (figures, found.problems) == ({("A", 2020, "revenue", 5e6), ("A", 2020, "eps", 2)}, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "date,ticker,split_ratio\n2020-08-31,A,4:1\n",
+        "Date,Stock Splits\n2020-08-31,4.0\n",
+        "execution_date,split_from,split_to\n2020-08-31,1,4\n",
+        "date,ticker,ratio,tofactor,forfactor\n2020-08-31,A,0.25,,\n",
+        "Date,Close,Dividends,Stock Splits\n2020-08-28,5,0,0\n2020-08-31,5,0,4\n",
+    ],
+)
+def test_a_split_is_new_shares_for_each_old_one(load, write, content):
+    splits = [row for row in load(write("A.csv", content)).rows if "ratio" in row]
+    assert [(row["ticker"], row["date"], row["ratio"]) for row in splits] == [("A", date(2020, 8, 31), 4)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "counts"),
+    [
+        ("earnings-dates", {"earnings": 85_672}),
+        ("fred-macro", {"macro figures": 23_574}),
+        ("vix-daily", {"macro figures": 9_235}),
+        ("sp500-membership", {"memberships": 1_152}),
+        ("sp500-constituents/history/constituents-2012-12-27.csv", {"companies": 500}),
+        ("us-dividends/AAPL-splits.csv", {"dividends and splits": 4}),
+        ("kaggle-nyse-fundamentals/fundamentals.csv.xz", {"fundamentals": 131_735}),
+        ("rsr-nasdaq/tickers-and-relations.tar.xz", {"companies": 1_026}),
+        ("stocknowledge-static-graph/graph.jsonl.xz", {"ready-made facts": 7_116, "companies": 495}),
+    ],
+)
+def test_public_tables_load_as_they_lie(data, folder, counts):
+    found, problems = Counter(), []
+    for file in finloom.preview(data / folder, problems=problems):
+        found[file["kind"]] += file["rows"]
+    assert (found, problems) == (counts, [])

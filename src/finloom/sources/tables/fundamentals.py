@@ -137,6 +137,9 @@ def read_fundamentals(sheet: Sheet) -> Iterator[Table]:
     by_name = np.array([_scale_of_name(name) for name in names])[which]
     by_row = sheet.convert("unit", _scale, pa.float64()).fill_null(scale).to_numpy()[row]
     scales = np.where(by_name > 0, by_name, by_row)
+    if (scales > 1).any():  # a cell such as 1.2B has its own scale
+        cells = pa.chunked_array([sheet.raw(name).cast(pa.string()).combine_chunks() for name in columns])
+        scales[pc.match_substring_regex(cells, r"[KMBT%]\W*$").fill_null(False).to_numpy()] = 1
     is_marked = sheet.words("adds_up").is_valid().to_numpy(zero_copy_only=False)
     figures = {
         **{name: column.take(row) for name, column in keys.items()},
