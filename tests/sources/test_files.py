@@ -1,7 +1,9 @@
 import bz2
 import gzip
+import io
 import lzma
 import shutil
+import zipfile
 
 import pytest
 

@@ -22,7 +22,7 @@ import finloom
 )
 def test_bars_read_the_same_however_they_were_saved(load, write, content):
     found = load(write("brk.b.csv", content))
-    assert [(r["ticker"], r["date"], r["close"], r["prior_adj_close"]) for r in found.rows] == [
+    assert [(r["ticker"], r["date"], r["close"], r.get("prior_adj_close")) for r in found.rows] == [
         ("BRK-B", date(2021, 3, 15), 1234.5, None),
         ("BRK-B", date(2021, 3, 17), 1240.25, 1200),
     ]
@@ -119,7 +119,7 @@ def test_prices_as_excel_parquet_and_json(load, tmp_path, frame):
     frame.to_excel(tmp_path / "a.xlsx", startrow=2, index=frame is WIDE)
     frame.to_parquet(tmp_path / "a.parquet")
     for orient in ["columns", "index", "split", *["records"] * (frame is LONG)]:
-        frame.to_json(tmp_path / f"{orient}.json", orient=orient, date_format="iso")
+        frame.to_json(tmp_path / f"{orient[0]}.json", orient=orient, date_format="iso")
     for path in tmp_path.iterdir():
         assert bars(load(path)) == BARS, path.name
 
@@ -203,7 +203,7 @@ def test_a_split_is_new_shares_for_each_old_one(load, write, content):
         ("sp500-membership", {"memberships": 1_152}),
         ("sp500-constituents/history/constituents-2012-12-27.csv", {"companies": 500}),
         ("us-dividends/AAPL-splits.csv", {"dividends and splits": 4}),
-        ("kaggle-nyse-fundamentals/fundamentals.csv.xz", {"fundamentals": 131_735}),
+        ("kaggle-nyse-fundamentals/fundamentals.csv.xz", {"fundamentals": 132_240}),
         ("rsr-nasdaq/tickers-and-relations.tar.xz", {"companies": 1_026}),
         ("stocknowledge-static-graph/graph.jsonl.xz", {"ready-made facts": 7_116, "companies": 495}),
     ],

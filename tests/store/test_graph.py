@@ -70,18 +70,23 @@ def test_retweets_and_syndicated_copies_are_not_independent_evidence(store, writ
     ]
     store.ingest(write("a.jsonl", [{"text": text, "date": f"2020-01-06T1{i}:00Z"} for i, text in enumerate(texts)]))
     assert list(store.facts(relation="acquires")["is_copy"]) == [False, True, True, False]
-    assert list(store.documents()["is_copy"]) == [False, True, False, False]
+    assert list(store.documents()["is_copy"]) == [False, True, True, False]
     assert (store.edges()["relation"] == "acquires").sum() == 2
     assert " actual   2 " in run("facts", "--relation", "acquires").stdout
 
 
 def test_only_the_companys_own_speakers_say_we_for_it(store, write):
-    said = "We expect revenue to fall 5% next year."
-    call = f"Jo Marsh -- Chief Executive Officer\n{said.replace('fall', 'rise')}\n\nAl Dray -- Brook Securities -- Analyst\n{said}\n"
-    path = write("a.jsonl", [{"text": call, "genre": "call", "company": "Marlow Corp", "cik": 7, "date": "2020-01-06"}])
+    call = (
+        "Operator\nWelcome to the call.\n\nJo Marsh -- Chief Executive Officer\nWe expect revenue to rise 5%.\n\n"
+        "Al Dray -- Brook Securities -- Analyst\nWe expect revenue to fall 5%.\n"
+    )
+    path = write(
+        "a.jsonl", [{"text": call, "genre": "call", "company": "Marlow Corp", "cik": 7, "date": "2020-01-06 15:30"}]
+    )
     store.ingest(path, write("list.csv", "ticker,cik\nMRLW,7\n"))
-    assert store.facts("MRLW")[["subject", "relation"]].values.tolist() == [["Marlow Corp", "increases"]]
-    assert list(store.sql("FROM turns")["role"]) == ["executive", "analyst"]
+    assert store.facts("revenue")[["subject_ticker", "relation"]].values.tolist() == [["MRLW", "increases"]]
+    assert store.as_of("2020-01-06 16:00").documents().empty
+    assert list(store.sql("FROM turns")["role"]) == ["operator", "executive", "analyst"]
     [document] = finloom.extract(path)
     assert {
         fact["relation"]: fact["subject"]["name"] for fact in document["facts"] if fact["object"]["name"] == "revenue"

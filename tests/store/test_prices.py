@@ -63,7 +63,7 @@ def test_a_split_counts_once_and_a_jump_with_none_on_record_gives_no_return(stor
     for ticker, move in {"RAW": 0.02, "ADJUSTED": 0.02, "SILENT": nan}.items():
         assert_returns(found[ticker], [nan, move, 0])
     assert_returns(found["CRASH"], [nan, -0.5])
-    assert summary.findings[0].startswith("1 moves") and "SILENT 2020-08-31" in summary.findings[0]
+    assert summary.findings[-1].startswith("1 moves") and "SILENT 2020-08-31" in summary.findings[-1]
     assert [ticker for ticker, bars in found.items() if bars["jump"].any()] == ["SILENT"]
     assert [ticker for ticker, bars in found.items() if not bars["is_common"].any()] == ["C-PJ"]
     assert list(store.as_of("2020-07-30").actions()["ticker"]) == ["RAW"]

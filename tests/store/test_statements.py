@@ -17,7 +17,8 @@ def companyfacts(**tags):
 
 
 def test_a_statement_is_known_at_the_next_earnings_release_and_results_not_before(store, write):
-    earnings = "ticker,date,release_time,eps,eps_estimate\nA,2020-04-03,pre,,\nA,2020-04-28,pre,2,1.5\nA,2020-07-30,post,1,1.5\n"
+    earnings = "ticker,date,release_time,eps,eps_estimate\nA,2020-04-03,pre,,\n"
+    earnings += "A,2020-04-28,pre,2,1.5\nA,2020-07-30,post,1,1.5\n"
     store.ingest(
         write("earnings.csv", earnings),
         write("more.csv", "Ticker,Earnings_Date\nA,2020-04-28\n"),
@@ -58,7 +59,8 @@ def test_a_fourth_quarter_is_the_year_less_nine_months_and_a_restatement_leaves_
 
 
 def test_trends_compare_like_periods_and_are_known_with_the_later_figure(store, write):
-    years = "period_end,published_at,revenue\n2015-09-26,2015-10-27,50\n2017-09-30,2017-11-02,100\n2018-09-29,2018-11-01,90\n"
+    years = "period_end,published_at,revenue\n2015-09-26,2015-10-27,50\n"
+    years += "2017-09-30,2017-11-02,100\n2018-09-29,2018-11-01,90\n"
     summary = store.ingest(
         write("annual/A.csv", years),
         write("quarterly/A.csv", "period_end,revenue\n2016-09-24,10\n2017-09-30,20\n"),

@@ -36,9 +36,9 @@ def _figure(figure: Figure) -> dict[str, Any]:
     }
 
 
-def _speaker(document: Document, start: int) -> Speaker | None:
+def _speaker(document: Document, end: int) -> Speaker | None:
     """An analyst's or an operator's "we" is not the company."""
-    if any(turn.start <= start < turn.end and turn.role in ("analyst", "operator") for turn in document.turns):
+    if any(turn.start < end <= turn.end and turn.role in ("analyst", "operator") for turn in document.turns):
         return None, None
     name = (document.company if document.genre in ISSUER_GENRES else None) or document.issuer
     return (name, document.issuer) if name else None
@@ -66,7 +66,7 @@ def describe(document: Document, reading: Reading) -> dict[str, Any]:
         "id": document.id,
         "text": document.text,
         "mentions": [_mention(mention) for mention in reading.mentions],
-        "facts": [_fact(fact, _speaker(document, fact.start), published) for fact in reading.facts],
+        "facts": [_fact(fact, _speaker(document, fact.end), published) for fact in reading.facts],
         "is_english": reading.is_english,
     }
 

@@ -88,7 +88,8 @@ class Unpacker:
         content.seek(0)
         try:
             book = load_workbook(content)
-            sheets = [sheet for sheet in map(book.get_sheet_by_name, book.sheet_names) if sheet.height]
+            opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+            sheets = [sheet for sheet in opened if sheet.height]
         except CalamineError as error:
             raise InputError(f"it is not a readable workbook ({error}).") from None
         if not sheets:

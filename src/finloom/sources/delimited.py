@@ -11,10 +11,12 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from finloom.schema.inputs import Problem
+from finloom.sources.columns import find_columns
 from finloom.sources.files import File
 from finloom.sources.kinds import recognise
 from finloom.sources.options import SourceOptions
 from finloom.sources.rows import LONGEST_TEXT, Block, Row
+from finloom.sources.tables.prices import NUMBERS
 
 DELIMITERS = ",\t;|"
 TITLE_ROWS = 20
@@ -49,7 +51,7 @@ def find_layout(file: File, options: SourceOptions, title_rows: int = TITLE_ROWS
     return next((layout for layout in layouts if layout.kind), None) or split(0) if lines else Layout([], ",", [], None)
 
 
-def _block(content: bytes, layout: Layout, encoding: str) -> Block | None:
+def _block(content: bytes, layout: Layout, encoding: str, numeric: list[str]) -> Block | None:
     """The whole table, if each of its lines is a regular row. Any other is read row by row, to name what is wrong."""
     from pyarrow import csv as arrow_csv
 
@@ -59,10 +61,13 @@ def _block(content: bytes, layout: Layout, encoding: str) -> Block | None:
             pa.BufferReader(content),
             arrow_csv.ReadOptions(skip_rows=first - 1, column_names=names, encoding=encoding),
             arrow_csv.ParseOptions(delimiter=layout.delimiter),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            arrow_csv.ConvertOptions(
+                column_types={name: pa.float64() if name in numeric else pa.string() for name in names},
+                null_values=["", "null"],
+            ),
         )
     except (pa.ArrowInvalid, UnicodeError):
-        return None
+        return _block(content, layout, encoding, []) if numeric else None
     lines = content.count(b"\n") + (not content.endswith(b"\n"))
     # A blank row, a header repeated and yfinance's further header rows all show in the first column.
     if len(table) != lines - first + 1 or {"", names[0], "Ticker", "Price"} & set(table[0].unique().to_pylist()):
@@ -110,7 +115,9 @@ def read_rows(file: File, options: SourceOptions) -> Iterator[Row | Block | Prob
     layout = find_layout(file, options)
     if layout.kind not in (None, "documents"):
         content = file.content()
-        if block := _block(content, layout, options.encoding or "utf8"):
+        found = find_columns(tuple(layout.header), "prices", options.columns) if layout.kind == "prices" else {}
+        numeric = [found[name] for name in NUMBERS if name in found and found[name] != layout.header[0]]
+        if block := _block(content, layout, options.encoding or "utf8", numeric):
             yield block
             return
         file = replace(file, stream=io.BufferedReader(io.BytesIO(content)))

@@ -16,7 +16,7 @@ from finloom.store.listings import listings
 
 SCRIPTS = ("time", "identity", "texts", "markets", "statements", "derived", "graph", "checks")
 # A name that is read from or called, but not one of `stored`.
-USE = re.compile(r"(?:FROM |JOIN |UNPIVOT |\(')(\w+)\b(?!\.)|\b(\w+)(?=\()")
+USE = re.compile(r"(?:FROM|JOIN|UNPIVOT) (\w+)\b(?!\.)|\('(\w+)'\)|\b(\w+)(?=\()")
 # The parts of the graph, each with the tables that it needs a row in. Planning a part costs time even if it is empty.
 TABLE_FACTS = {
     "trends": ["fundamentals", "series"],

@@ -1,7 +1,7 @@
 """Financial statements with a column for each concept, a row for each figure, or a column for each period."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -96,6 +96,10 @@ def _file_scale(sheet: Sheet, corner: str) -> float:
     return scale
 
 
+def _end_to_end(columns: Iterable[pa.ChunkedArray]) -> pa.Array:
+    return pa.concat_arrays([chunk for column in columns for chunk in getattr(column, "chunks", [column])])
+
+
 def _keys(sheet: Sheet) -> dict[str, pa.Array]:
     keys = {"cik": sheet.convert("cik", read_cik, pa.int64()), "period_end": sheet.days("period_end")}
     keys["ticker"] = sheet.ticker_column("ticker") if "cik" in sheet.columns else sheet.tickers()
@@ -130,7 +134,7 @@ def read_fundamentals(sheet: Sheet) -> Iterator[Table]:
         if any(pc.any(pc.not_equal(sheet.raw(name).cast(pa.string()), "")).as_py() for name in sheet.others()):
             raise InputError("it has a period_end but no column of figures.")
         return
-    keys, values = _keys(sheet), pa.concat_arrays(list(sheet.numbers(columns).values()))
+    keys, values = _keys(sheet), _end_to_end(sheet.numbers(columns).values())
     ids = concepts(names)
     row = np.tile(np.arange(len(sheet)), len(columns))
     # A figure's own heading comes first, then its row's unit, then the file's.
@@ -138,8 +142,8 @@ def read_fundamentals(sheet: Sheet) -> Iterator[Table]:
     by_row = sheet.convert("unit", _scale, pa.float64()).fill_null(scale).to_numpy()[row]
     scales = np.where(by_name > 0, by_name, by_row)
     if (scales > 1).any():  # a cell such as 1.2B has its own scale
-        cells = pa.chunked_array([sheet.raw(name).cast(pa.string()).combine_chunks() for name in columns])
-        scales[pc.match_substring_regex(cells, r"[KMBT%]\W*$").fill_null(False).to_numpy()] = 1
+        cells = _end_to_end(sheet.raw(name).cast(pa.string()) for name in columns)
+        scales[pc.match_substring_regex(cells, r"[KMBT%]\W*$").fill_null(False).to_numpy(zero_copy_only=False)] = 1
     is_marked = sheet.words("adds_up").is_valid().to_numpy(zero_copy_only=False)
     figures = {
         **{name: column.take(row) for name, column in keys.items()},

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Table
@@ -14,6 +15,8 @@ from finloom.schema.names import ticker_key
 from finloom.sources.columns import WORDS
 from finloom.sources.tables.macro import series_table
 from finloom.sources.tables.sheet import Sheet, ticker_in_name
+
+Indices = NDArray[np.intp]
 
 NUMBERS = ["open", "high", "low", "close", "adj_close", "volume"]
 VIX = ("VIX", "^VIX")
@@ -42,7 +45,7 @@ def _wide(sheet: Sheet) -> pa.Table:
     for name, values in closes.items():
         sheet.reject(pc.less(values, 0), f"its {name} is below zero, so it is no price.")
     sheet.notes.append("a column of closes for each ticker")
-    shared = {"date": days, "adj_close": pa.nulls(len(sheet), pa.float64()), "row": pa.array(np.arange(len(sheet)))}
+    shared = {"date": days, "row": pa.array(np.arange(len(sheet)))}
     return pa.concat_tables(
         sheet.finish({"ticker": pa.repeat(ticker_key(name), len(sheet)), "close": _positive(values), **shared})
         for name, values in closes.items()
@@ -50,36 +53,34 @@ def _wide(sheet: Sheet) -> pa.Table:
 
 
 def _long(sheet: Sheet) -> pa.Table:
-    bars = {"ticker": sheet.tickers(), "date": sheet.days("date"), **sheet.numbers([*NUMBERS, "dividend", "ratio"])}
-    bars |= {name: _positive(bars[name]) for name in ("open", "high", "low")}
-    bars["close"] = pc.coalesce(bars["close"], bars["adj_close"]) if bars["close"].null_count else bars["close"]
+    present = [name for name in (*NUMBERS, "dividend", "ratio") if name in sheet.columns]
+    bars = {"ticker": sheet.tickers(), "date": sheet.days("date"), **sheet.numbers(present)}
+    bars |= {name: _positive(bars[name]) for name in ("open", "high", "low") if name in bars}
+    if "adj_close" in bars and ("close" not in bars or bars["close"].null_count):
+        bars["close"] = pc.coalesce(bars.get("close", bars["adj_close"]), bars["adj_close"])
     sheet.require(bars, "date", "ticker")
-    # Yahoo writes a row of nulls for a day with no trading.
-    sheet.reject(pc.and_(pc.is_null(bars["close"]), pc.is_valid(bars["open"])), "it has no close.")
-    for name in ("close", "adj_close"):
-        sheet.reject(pc.less_equal(bars[name], 0), f"its {name} is not above zero.")
-    is_main = pc.is_in(sheet.words("series"), pa.array(MAIN_SERIES))
-    if pc.any(is_main).as_py():
+    if "open" in bars:  # Yahoo writes a row of nulls for a day with no trading
+        sheet.reject(pc.and_(pc.is_null(bars["close"]), pc.is_valid(bars["open"])), "it has no close.")
+    for name in bars.keys() & {"close", "adj_close"}:
+        sheet.reject(pc.less_equal(bars[name], 0), "its close is not above zero.")
+    if "series" in sheet.columns and pc.any(is_main := pc.is_in(sheet.words("series"), pa.array(MAIN_SERIES))).as_py():
         bars["close"] = pc.if_else(is_main, bars["close"], None)
     return sheet.finish(bars | {"row": pa.array(np.arange(len(sheet)))})
 
 
-def _in_order(sheet: Sheet, bars: pa.Table) -> tuple[pa.Table, np.ndarray]:
-    """One bar for each ticker and day, in that order, and a number for each bar's ticker."""
+def _in_order(sheet: Sheet, bars: pa.Table) -> tuple[Indices, Indices]:
+    """The index of one bar for each ticker and day, in that order, and a number for each one's ticker."""
     codes = bars["ticker"].dictionary_encode().combine_chunks().indices.to_numpy()
     keys = (codes.astype(np.int64) << 32) + bars["date"].cast(pa.int32()).to_numpy()
-    if (np.diff(keys) > 0).all():
-        return bars, codes
-    order = np.argsort(keys, kind="stable")
-    keys, closes = keys[order], bars["close"].to_numpy()[order]
+    order = np.argsort(keys)
+    keys = keys[order]
     is_repeat = np.diff(keys, prepend=keys[0] - 1) == 0
-    clashes = np.isin(keys, keys[is_repeat & (np.diff(closes, prepend=0) != 0)])
-    if clashes.any():
-        rows = bars["row"].take(order[clashes]).to_numpy()
+    if is_repeat.any():
+        clashes = np.isin(keys, keys[is_repeat & (np.diff(bars["close"].to_numpy()[order], prepend=0) != 0)])
         cause = "the file has another close for this ticker and day. Only daily bars are read."
-        sheet.reject(pa.array(np.isin(np.arange(len(sheet)), rows)), cause)
-    order = order[~is_repeat & ~clashes]
-    return bars.take(order), codes[order]
+        sheet.reject(pa.array(np.isin(np.arange(len(sheet)), bars["row"].to_numpy()[order[clashes]])), cause)
+        order = order[~is_repeat & ~clashes]
+    return order, codes[order]
 
 
 def _renames(sheet: Sheet, bars: pa.Table) -> list[dict[str, object]]:
@@ -100,19 +101,23 @@ def read_prices(sheet: Sheet) -> Iterator[Table]:
         bars = bars.filter(bars["close"].is_valid())
     if not len(bars):
         return
-    bars, codes = _in_order(sheet, bars)
+    order, codes = _in_order(sheet, bars)
+    if len(order) < len(bars):
+        bars, order = bars.take(order), np.arange(len(order))
     if len(bars) and codes[-1] == 0 and bars["ticker"][0].as_py() in VIX:
         yield sheet.table("series", series_table("VIX", bars["date"], bars["close"]))
         return
     if len(bars) and 0 < codes[-1] < 10 and (renames := _renames(sheet, bars)):
         yield Table("renames", pa.Table.from_pylist(renames))
-        bars = bars.sort_by("date")
-        codes = np.zeros_like(codes)
+        order, codes = np.argsort(bars["date"].to_numpy()), np.zeros_like(codes)
     for name, nothing in (("dividend", 0), ("ratio", 1)):
         if name in sheet.columns and len(actions := bars.filter((pc.field(name) > 0) & (pc.field(name) != nothing))):
             yield Table("actions", actions.select(["ticker", "date", name]))
-    before = pa.array(np.arange(len(bars)) - 1, mask=np.diff(codes, prepend=-1) != 0)
-    bars = bars.select([name for name in ("ticker", "date", *NUMBERS) if name in bars.column_names])
-    for name in ("date", "close", "adj_close"):
-        bars = bars.append_column(f"prior_{name}", bars[name].take(before))
-    yield sheet.table("prices", bars)
+    before = np.full(len(bars), -1)
+    before[order[1:]] = np.where(np.diff(codes) == 0, order[:-1], -1)
+    earlier = pa.array(before, mask=before < 0)
+    columns = {name: bars[name] for name in ("ticker", "date", *NUMBERS) if name in bars.column_names}
+    priors = {
+        f"prior_{name}": columns[name].take(earlier) for name in ("date", "close", "adj_close") if name in columns
+    }
+    yield sheet.table("prices", pa.table(columns | priors))

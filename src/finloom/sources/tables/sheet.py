@@ -218,7 +218,7 @@ class Sheet:
         return Table(kind, rows, (*named, *self.notes))
 
 
-def _plain_numbers(column: pa.ChunkedArray) -> pa.Array | None:
+def _plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     """The numbers of a column in which each is as a program would write it, or absent."""
     try:
         try:
@@ -227,4 +227,4 @@ def _plain_numbers(column: pa.ChunkedArray) -> pa.Array | None:
             values = pc.cast(pc.if_else(pc.is_in(column, pa.array(["", "null"])), None, column), pa.float64())
     except pa.ArrowException:
         return None
-    return values.combine_chunks() if pc.all(pc.is_finite(values), min_count=0).as_py() else None
+    return values if pc.all(pc.is_finite(values), min_count=0).as_py() else None

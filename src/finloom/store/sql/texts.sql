@@ -1,6 +1,14 @@
 -- Documents, and the names and facts in them.
 
-CREATE VIEW sightings AS FROM with_known_at('stored.sightings');
+-- A call states its start. One that may have run past the close must not count for that close.
+CREATE MACRO nears_close(instant) AS
+    timezone(getvariable('zone'), instant)::TIME BETWEEN getvariable('closes_at') - INTERVAL 89 MINUTE AND getvariable('closes_at');
+CREATE VIEW sightings AS FROM (
+    SELECT * REPLACE (CASE
+        WHEN genre IS DISTINCT FROM 'call' THEN known_at WHEN nears_close(known_at) THEN known_at + INTERVAL 90 MINUTE ELSE known_at
+    END AS known_at)
+    FROM with_known_at('stored.sightings')
+) WHERE known_at <= getvariable('as_of');
 
 -- A document is a text at a time, however many tickers it was filed under.
 CREATE VIEW appearances AS
@@ -51,7 +59,7 @@ CREATE VIEW stated_facts AS
 SELECT *, left(md5(concat_ws(chr(31), text_id, start, subject_key, relation, object_key)), 12) AS fact_id
 FROM candidate_facts AS fact ANTI JOIN (FROM stored.turns WHERE role IN ('analyst', 'operator')) AS turn
     ON turn.text_id = if(subject_issuer_first OR object_issuer_first, fact.text_id, NULL)
-    AND fact.start >= turn.start AND fact.start < turn."end";
+    AND fact."end" > turn.start AND fact."end" <= turn."end";
 
 -- A fact about "we" is one fact for each company that issued the text.
 CREATE VIEW dated_facts AS
