@@ -12,8 +12,10 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 if TYPE_CHECKING:
     from finloom.api.demo import build_demo
     from finloom.api.reading import extract, preview, read
+    from finloom.api.results import Result, Study
     from finloom.api.store import Store, open
-    from finloom.api.tasks import Result, evaluate
+    from finloom.api.tasks import audit, evaluate, study
+    from finloom.forecast.audit import Audit
     from finloom.forecast.protocols import Cases, Model
     from finloom.graph.categories import categorise
     from finloom.ingest.ingest import IngestSummary
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from finloom.store.view import View
 
 __all__ = [
+    "Audit",
     "Cases",
     "FinloomError",
     "IngestSummary",
@@ -31,8 +34,10 @@ __all__ = [
     "Result",
     "Store",
     "StoreError",
+    "Study",
     "UsageError",
     "View",
+    "audit",
     "build_demo",
     "categorise",
     "evaluate",
@@ -40,6 +45,7 @@ __all__ = [
     "open",
     "preview",
     "read",
+    "study",
 ]
 
 # Imported on first use, so that `finloom --help` and the reading processes do not wait for DuckDB and pandas.
@@ -54,7 +60,11 @@ _HOMES = {
     "categorise": "graph.categories",
     "Cases": "forecast.protocols",
     "Model": "forecast.protocols",
-    "Result": "api.tasks",
+    "Result": "api.results",
+    "Study": "api.results",
+    "Audit": "forecast.audit",
+    "audit": "api.tasks",
+    "study": "api.tasks",
     "IngestSummary": "ingest.ingest",
     "PullSummary": "ingest.pull.pull",
     "View": "store.view",

@@ -7,12 +7,13 @@ import pytest
 DEAL = {"id": "a1", "text": "Marlow Corp has acquired Quill Inc.", "published_at": "2021-05-12T14:00:00Z"}
 
 
-def test_demo(run):
+def test_demo(run, tmp_path):
     printed = run("demo").stdout
     assert "INVENTED" in printed
-    _, _, march, december, ranking = printed.split("$ finloom ")
+    _, _, march, december, ranking, _ = printed.split("$ finloom ")
     assert ("rumoured" in march, "actual" in march, "actual" in december) == (True, False, True)
     assert "2023-06-30 20:00Z" in ranking
+    assert "added nothing" in (tmp_path / "finloom-demo" / "report.html").read_text(encoding="utf-8")
 
 
 def test_extract_prints_one_object_a_document_and_makes_no_store(run, write, tmp_path):
@@ -83,10 +84,12 @@ def test_a_users_text_stays_text(run, write):
 
 
 def test_evaluate_and_forecast(run, demo_store, tmp_path):
-    common = ["ranking", "--store", demo_store.database.path, "--model", "reversal"]
+    common = ["ranking", "--store", demo_store.database.path, "--model", "ridge", "--without", "graph"]
     assert "rank_ic" in run("evaluate", *common, "--test-from", "2023-03-01", "--predictions", "out.csv").stdout
     header, *tested = (tmp_path / "out.csv").read_text().splitlines()
-    live_header, *live = run("forecast", *common, "--as-of", "2023-03-04", "--format", "csv").stdout.splitlines()
+    live_header, *live = run(
+        "forecast", *common, "--as-of", "2023-03-04", "--format", "csv", "--no-reasons"
+    ).stdout.splitlines()
     assert header == live_header == "origin,ticker,score"
     assert sorted(live) == [line for line in tested if line.startswith("2023-03-03T21:00:00Z")] != []
 

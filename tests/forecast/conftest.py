@@ -20,6 +20,8 @@ NAMES = [
     "Hollis",
     "Ingram",
 ]
+# The same words twice in a week would be a copy.
+BROKERS = ["Barclays", "Citigroup", "Jefferies", "JPMorgan", "UBS"]
 
 
 def simulate(seed, lag=2):
@@ -35,7 +37,10 @@ def simulate(seed, lag=2):
     closes = pd.DataFrame(50 * np.exp(returns.cumsum(axis=0)), days.rename("date"), pd.Index(tickers, name="ticker"))
     closes.iloc[:300, 0] = closes.iloc[330:, 1] = np.nan
     news = [
-        (days[day], f"Morgan Stanley {'upgraded' if ratings[day, stock] > 0 else 'downgraded'} {NAMES[stock]} Corp.")
+        (
+            days[day],
+            f"{BROKERS[day % 5]} {'upgraded' if ratings[day, stock] > 0 else 'downgraded'} {NAMES[stock]} Corp.",
+        )
         for day, stock in np.argwhere(ratings)
     ]
     for stock, name in enumerate(NAMES):

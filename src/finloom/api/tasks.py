@@ -1,13 +1,16 @@
-"""Evaluate a task on a store."""
+"""Evaluate or audit a task on a store, or study its events."""
 
 from collections.abc import Sequence
 from dataclasses import fields
+from datetime import date
 from typing import Any
 
+from finloom.api.results import Result, Study
+from finloom.forecast import audit as auditing
 from finloom.forecast import evaluation
 from finloom.forecast.plan import Plan, Progress
+from finloom.forecast.ranking import study as studying
 from finloom.forecast.ranking.task import Ranking
-from finloom.forecast.result import Evaluation
 from finloom.forecast.task import Task
 from finloom.schema.clock import When
 from finloom.schema.errors import UsageError, check_choice
@@ -16,10 +19,6 @@ from finloom.store.view import View
 TASKS: dict[str, type[Task]] = {
     "ranking": Ranking,
 }
-
-
-class Result(Evaluation):
-    """The outcome of `finloom.evaluate`. See `summary()`, `table`, `intervals` and `predictions`."""
 
 
 def task_named(name: str, options: dict[str, Any]) -> Task:
@@ -63,3 +62,51 @@ def evaluate(
         raise UsageError(f"seeds must be 1 or more, not {seeds}.")
     plan = Plan.of(task_named(task, options), model, features, without, window, progress)
     return Result(**vars(evaluation.evaluate(store, plan, (start, end), seeds)))
+
+
+def audit(
+    store: View,
+    task: str,
+    *,
+    model: object = "auto",
+    as_of: When | Sequence[When] = (),
+    features: Sequence[str] = (),
+    without: Sequence[str] = (),
+    window: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> auditing.Audit:
+    """Rerun a model, or a list of them, with all that is known after `as_of` removed and then scrambled.
+
+    By default the cuts are the starts of an early and a late fold. For the rest, see `finloom.evaluate`.
+    """
+    chosen = task_named(task, options)
+    models = model if isinstance(model, list | tuple) and model else [model]
+
+    def plans() -> list[Plan]:
+        return [Plan.of(chosen, each, features, without, window, progress) for each in models]
+
+    cuts = [store.market.instant(when) for when in ([as_of] if isinstance(as_of, str | date) else as_of)]
+    return auditing.audit(store, plans, cuts or auditing.default_cuts(store, plans()[0]))
+
+
+def study(
+    store: View,
+    relation: str,
+    *,
+    concept: str | None = None,
+    status: str | None = None,
+    side: str | None = None,
+    neighbours: str | None = None,
+    before: int = 5,
+    after: int = 20,
+    since: When | None = None,
+) -> Study:
+    """Abnormal returns from `before` trading days before the facts of a relation to `after` days after them.
+
+    `side` is the end of the fact to follow: by default its subject, but whoever is rated or sued. `neighbours` follows
+    that company's suppliers, customers, competitors, partners or sector instead.
+    """
+    question = studying.Question(relation, concept, status, side, neighbours, before, after)
+    start = None if since is None else store.market.instant(since, start_of_day=True)
+    return Study(**vars(studying.study(store, question, start)))

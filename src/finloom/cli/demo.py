@@ -13,10 +13,11 @@ from finloom.cli.queries import grouped
 
 COMPANY, NAME = "HLCY", "Halcyra"
 DATES = ("2022-03-31", "2022-12-31")
+TEST_FROM = "2022-10-10"
 
 
 def demo(folder: Annotated[Path, Argument(help="Where to build the store.")] = Path("finloom-demo")) -> None:
-    """Build a store from a small invented market, query it and forecast. It needs no network."""
+    """Build a store from a small invented market, query it, forecast and write a report. It needs no network."""
     print("Every company, story and price below is INVENTED. It shows how Finloom works, not how well.")
     store = finloom.build_demo(folder)
 
@@ -30,3 +31,8 @@ def demo(folder: Annotated[Path, Argument(help="Where to build the store.")] = P
         print_frame(grouped(store.as_of(day).facts(COMPANY, relation="acquires")), Format.TABLE)
     show("The first five of a ranking for the next week (the prices are random: it has no skill)", "forecast ranking")
     print_frame(store.forecast("ranking").head(5).round({"score": 4}), Format.TABLE)
+    report = folder / "report.html"
+    show("Was it any good?", f"evaluate ranking --test-from {TEST_FROM} --report {shlex.quote(str(report))}")
+    result = finloom.evaluate(store, "ranking", test_from=TEST_FROM)
+    result.to_html(report)
+    print(*result.findings, f"\nThe report is in {report}.", sep="\n")

@@ -8,8 +8,8 @@ from typer import Argument, Option
 import finloom
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format
-from finloom.cli.output import as_json, csv_saver, fitting_status, note, print_frame, rows_of
-from finloom.cli.task_options import Features, ModelName, TaskName, Window, Without, with_task_options
+from finloom.cli.output import as_json, check_writable, csv_saver, fitting_status, note, print_frame, rows_of
+from finloom.cli.task_options import Features, ModelName, Report, TaskName, Window, Without, with_task_options
 
 
 @with_task_options
@@ -23,12 +23,21 @@ def evaluate(
     window: Window = None,
     seeds: Annotated[int, Option(min=1, help="Repeat the model with this many seeds, and show the spread.")] = 1,
     predictions: Annotated[Path | None, Option(metavar="OUT.csv", help="Save the answer to every test case.")] = None,
+    report: Report = None,
+    alphalens: Annotated[
+        Path | None, Option(metavar="DIR", help="ranking: save factors.parquet and prices.parquet for alphalens.")
+    ] = None,
     store: options.StorePath = DEFAULT_STORE,
     form: options.OutputFormat = Format.TABLE,
     **task_options: Any,
 ) -> None:
     """Test a model walking forward, beside the baselines, and say whether the graph and the text added anything."""
     save = csv_saver(predictions)
+    check_writable(report, "a report")
+    if alphalens:
+        if task != "ranking":
+            raise finloom.UsageError("--alphalens is for ranking alone.")
+        alphalens.mkdir(parents=True, exist_ok=True)
     with fitting_status() as progress:
         result = finloom.evaluate(
             finloom.open(store, create=False),
@@ -45,6 +54,11 @@ def evaluate(
         )
     if predictions:
         save(rows_of(result.predictions), list(result.predictions.columns))
+    if report:
+        result.to_html(report)
+    if alphalens:
+        for name, frame in zip(("factors", "prices"), result.to_alphalens(), strict=True):
+            frame.to_parquet(alphalens / f"{name}.parquet")
     if form is Format.TABLE:
         print(result.summary())
     elif form is Format.JSON:

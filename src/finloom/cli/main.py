@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from finloom.cli import corrections, demo, forecasts, queries, reading
+from finloom.cli.audit import audit
 from finloom.cli.output import note
 from finloom.cli.pull import pull
+from finloom.cli.study import study
 from finloom.schema.errors import FinloomError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,7 +19,7 @@ for command in (
     *(demo.demo, reading.ingest, pull, reading.extract, reading.reread),
     *(queries.facts, queries.documents, queries.info, queries.sql, queries.unmapped, queries.categorise),
     *(corrections.link, corrections.reject, corrections.forget),
-    *(forecasts.evaluate, forecasts.forecast),
+    *(forecasts.evaluate, forecasts.forecast, audit, study),
 ):
     app.command()(command)
 

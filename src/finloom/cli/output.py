@@ -63,10 +63,15 @@ def write_csv(rows: Iterable[Row], columns: Sequence[str], file: TextIO) -> None
     writer.writerows([cell(row[column]) for column in columns] for row in rows)
 
 
-def csv_saver(path: Path | None) -> Callable[[Iterable[Row], Sequence[str]], None]:
-    """A function that saves rows to the path, if there is one. A bad path is refused now, before the work."""
+def check_writable(path: Path | None, what: str) -> None:
+    """Refuse a bad path before the work."""
     if path and (path.is_dir() or not path.parent.is_dir() or path.suffix == ".finloom"):
-        raise InputError(f"{path}: a CSV file cannot be written there.")
+        raise InputError(f"{path}: {what} cannot be written there.")
+
+
+def csv_saver(path: Path | None) -> Callable[[Iterable[Row], Sequence[str]], None]:
+    """A function that saves rows to the path, if there is one."""
+    check_writable(path, "a CSV file")
 
     def save(rows: Iterable[Row], columns: Sequence[str]) -> None:
         if path:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -15,10 +16,15 @@ Without = Annotated[
     list[str] | None, Option(metavar="GROUP", help="Leave out groups of features; graph leaves only the plain ones.")
 ]
 Window = Annotated[int | None, Option(metavar="N", help="Fit on the latest N origins. Default: on all of the past.")]
+Report = Annotated[Path | None, Option(metavar="OUT.html", help="Write a report, one file that needs no network.")]
 
 # Each is a field of one task or more, which holds its default and checks it.
 TASK_OPTIONS: dict[str, Any] = {
     "horizon": Annotated[int | None, Option(help="ranking: trading days ahead, 1, 5 (default) or 20.")],
+    "universe": Annotated[str | None, Option(metavar="INDEX", help="ranking: only each day's members of this index.")],
+    "refit": Annotated[int | None, Option(metavar="DAYS", help="ranking: trading days between fits. Default: 63.")],
+    "top": Annotated[int | None, Option(metavar="K", help="ranking: stocks in the portfolio. Default: 5.")],
+    "cost": Annotated[float | None, Option(help="ranking: basis points on each purchase and sale. Default: 10.")],
     "device": Annotated[str | None, Option(help="Neural models: cpu (default), cuda, or auto for a GPU if any.")],
 }
 

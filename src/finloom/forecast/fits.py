@@ -42,7 +42,7 @@ def stamp(view: View, task: Task) -> str:
 
 
 class Fits:
-    """Fitted models in memory and, given a view, the saveable ones in a hidden folder beside its store."""
+    """Saveable models, kept in memory and, given a view, in a hidden folder beside its store."""
 
     def __init__(self, view: View | None = None, *, reuse_saved: bool = False) -> None:
         self._folder = view and view.database.path.with_name(f".{view.database.path.name}.models")
@@ -51,13 +51,15 @@ class Fits:
         self.reused = False
 
     def fitted(self, name: str, model: Model, past: Cases, context_stamp: str) -> Model:
-        built_in = is_built_in(model)
-        key = _digest(f"{name} {model if built_in else getattr(model, 'seed', '')}", past)
+        if not (is_built_in(model) and isinstance(model, Saveable)):
+            model.fit(past)
+            return model
+        key = _digest(f"{name} {model}", past)
         earlier, needs = self._fitted.get(key, (None, ""))
         if earlier is not None and needs in ("", context_stamp):
             return earlier
-        path = self._folder / f"{key}.safetensors" if self._folder and built_in else None
-        if path and self._reuse_saved and isinstance(model, Saveable) and _load(model, path, context_stamp):
+        path = self._folder and self._folder / f"{key}.safetensors"
+        if path and self._reuse_saved and _load(model, path, context_stamp):
             self.reused = True
             self._fitted[key] = model, context_stamp
             return model
@@ -70,7 +72,7 @@ class Fits:
 
         model.fit(replace(past, context_at=context_at))
         self._fitted[key] = model, needs
-        if path and isinstance(model, Saveable):
+        if path:
             _save(model, path, needs)
         return model
 

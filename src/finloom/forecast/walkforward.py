@@ -71,11 +71,20 @@ class WalkForward:
                 remedy = f"Start on {dated[self.dataset.fold >= ready].min():%Y-%m-%d} or later"
             raise NotEnoughData(f"The fold from {self._start(fold):%Y-%m-%d} {shortfall}. {remedy}.")
 
+    def ready_starts(self) -> list[pd.Timestamp]:
+        """The first origin of each fold that a model can be fitted for."""
+        return [self._start(fold) for fold in self._folds if not self._shortfall(fold)]
+
     def seen(self, inputs: Sequence[str], fold: int) -> Cases:
         """The cases, less any input that covered none of those that the fold's model learns from."""
         past, covered = self._past(fold), self.dataset.covered
         useful = [name for name in inputs if name in self.task.plain_inputs or covered[name][past].any()]
-        return self.dataset.cases.only(useful if useful and past.any() else inputs)
+        if past.any() and not useful:
+            raise NotEnoughData(
+                f"No case before {self._start(fold):%Y-%m-%d} has any of {', '.join(inputs)}. "
+                f"Use more groups of features, or {self.task.inputs[inputs[0]]}"
+            )
+        return self.dataset.cases.only(useful if past.any() else inputs)
 
     def fitted(self, name: str, make: Maker, inputs: Sequence[str], fold: int, seed: int = 0) -> Model:
         cases = self.seen(inputs, fold)

@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import astuple
 from importlib.resources import files
 from pathlib import Path
@@ -24,6 +25,8 @@ MEMORY_LIMIT = "1GB"
 PATIENCE = 600  # seconds to wait for other programs
 # File locks belong to a process, so its own threads must take turns.
 _THREAD_TURNS: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+# A store and the copy that is read in its place during an audit (futures.py).
+STAND_IN: ContextVar[tuple[Path, Path] | None] = ContextVar("stand_in", default=None)
 
 
 def script(name: str) -> str:
@@ -97,10 +100,11 @@ class Database:
         return Market(*market)
 
     def _attach(self, connection: Connection, write: bool) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline, stand_in = time.monotonic() + PATIENCE, STAND_IN.get()
+        path = stand_in[1] if stand_in and stand_in[0] == self.path and not write else self.path
         while True:
             try:
-                connection.execute(f"ATTACH {literal(self.path)} AS stored (TYPE duckdb, READ_ONLY {not write})")
+                connection.execute(f"ATTACH {literal(path)} AS stored (TYPE duckdb, READ_ONLY {not write})")
                 return
             except duckdb.Error as error:
                 is_busy = "Could not set lock" in str(error) or "already open" in str(error)

@@ -4,40 +4,46 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from finloom.forecast.protocols import Cases
+from finloom.forecast.protocols import Cases, State
+
+FEW_CASES = 50_000  # under this, threads cost more than they save
 
 
 @dataclass
 class Boosted:
-    """Regress a stock's rank of return on its features.
-
-    Returns are nearly all noise, so the trees are small, their leaves large and their steps short.
-    """
+    """Returns are nearly all noise, so leaves are large and steps short, and the trees grow only as the cases do."""
 
     trees: int = 300
-    learning_rate: float = 0.015
-    leaves: int = 8
+    learning_rate: float = 0.03
     seed: int = 0
 
     def fit(self, cases: Cases) -> Self:
         import lightgbm
 
         settings = {
-            "learning_rate": self.learning_rate,
-            "num_leaves": self.leaves,
-            "min_data_in_leaf": max(20, len(cases) // 200),
-            "feature_fraction": 0.5,
+            "learning_rate": self.learning_rate * min(1, max(0.5, len(cases) / 400_000)),
+            "num_leaves": int(np.clip(len(cases) ** 0.5 / 18, 6, 63)),
+            "min_data_in_leaf": int(np.clip(len(cases) / 200, 20, 400)),
+            "feature_fraction": 0.3,
             "lambda_l2": 10.0,
-            "max_bin": 31,
+            "max_bin": 63,
             "seed": self.seed,
             "deterministic": True,
             "force_col_wise": True,
+            "num_threads": int(len(cases) < FEW_CASES),
             "verbosity": -1,
         }
         self._booster = lightgbm.train(settings, lightgbm.Dataset(cases.features.to_numpy(), cases.target), self.trees)
         return self
 
-    def predict(self, cases: Cases) -> ArrayLike:
-        return np.asarray(self._booster.predict(cases.features.to_numpy()))
+    def predict(self, cases: Cases) -> np.ndarray:
+        return np.asarray(self._booster.predict(cases.features.to_numpy(), num_threads=int(len(cases) < FEW_CASES)))
+
+    def state(self) -> State:
+        return {"trees": self._booster.model_to_string()}
+
+    def restore(self, state: State) -> None:
+        import lightgbm
+
+        self._booster = lightgbm.Booster(model_str=str(state["trees"]))

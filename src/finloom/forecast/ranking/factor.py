@@ -6,6 +6,7 @@ from typing import Self
 from numpy.typing import ArrayLike
 
 from finloom.forecast.protocols import Cases
+from finloom.schema.errors import UsageError
 
 
 @dataclass
@@ -16,6 +17,8 @@ class Factor:
     sign: int
 
     def fit(self, cases: Cases) -> Self:
+        if self.feature not in cases.features:
+            raise UsageError("reversal and momentum rank by prices, which --features or --without left out.")
         return self
 
     def predict(self, cases: Cases) -> ArrayLike:

@@ -1,6 +1,6 @@
-"""The ranking task: its cases, its labels and its metrics."""
+"""The ranking task: its options, its cases and how they are judged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
@@ -8,64 +8,86 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from finloom.forecast.charts import Chart
+from finloom.forecast.intervals import Metrics, Tallies
 from finloom.forecast.models import Lazy
-from finloom.forecast.protocols import Cases, Dataset, Maker, Model
+from finloom.forecast.protocols import Cases, Dataset, Maker, Mask, Model
+from finloom.forecast.ranking import outcomes, universe
 from finloom.forecast.ranking.boosted import Boosted
+from finloom.forecast.ranking.charts import ranking_charts
+from finloom.forecast.ranking.ensemble import Ensemble
 from finloom.forecast.ranking.factor import Factor
-from finloom.forecast.ranking.graph_features import NEIGHBOURS, graph_features
+from finloom.forecast.ranking.graph_features import graph_features
 from finloom.forecast.ranking.hkge import VARIANTS
 from finloom.forecast.ranking.hkge.history import Histories
+from finloom.forecast.ranking.neighbours import NEIGHBOURS
 from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.ranking.price_features import price_features
-from finloom.forecast.task import Task
-from finloom.schema.errors import NotEnoughData, check_choice
+from finloom.forecast.ranking.ridge import Ridge
+from finloom.forecast.ranking.risk import Risk
+from finloom.forecast.ranking.scoring import daily_tallies, ranking_metrics
+from finloom.forecast.task import Run, Task
+from finloom.schema.errors import InputError, UsageError, check_choice
+from finloom.schema.names import ticker_key
 from finloom.store.view import View
 
-FOLD = 63  # trading days between fits
-WARM_UP = 20  # returns that a stock needs before it is ranked
-LEAST_STOCKS = 5
 LINK = "ingest dated text about these companies, and a company list so that its names link to tickers."
 
 
-def _centred_ranks(values: pd.DataFrame) -> pd.DataFrame:
-    """Each day's values as ranks from -0.5 to 0.5, so that no feature depends on levels or on other days."""
-    ranks = values.rank(axis=1) - 0.5
-    return ranks.div(values.count(axis=1), axis=0) - 0.5
-
-
-def _correlation(one: pd.Series, other: pd.Series, origin: pd.Series) -> pd.Series:
-    one, other = (values - values.groupby(origin).transform("mean") for values in (one, other))
-    sums = pd.DataFrame({"both": one * other, "one": one**2, "other": other**2}).groupby(origin).sum()
-    scale = (sums["one"] * sums["other"]) ** 0.5
-    return (sums["both"] / scale.where(scale > 1e-20)).fillna(0.0)  # equal scores order nothing
+def _notes(panel: Panel, ranked: pd.DataFrame) -> list[str]:
+    notes = []
+    if unknown := int((ranked.shift(fill_value=False) & panel.has_bar & panel.returns.isna()).sum().sum()):
+        notes.append(
+            f"{unknown:,} daily returns are unknown, as after a jump of split size. Cases that span one are not "
+            "scored. Ingest splits or adjusted prices."
+        )
+    if not (ranked.any() & ~panel.has_bar.tail(20).any()).any():
+        notes.append("No stock stops trading. If these are the survivors of a larger list, returns are overstated.")
+    if (ranked & panel.opens.isna()).sum().sum() > 0.01 * ranked.sum().sum():
+        notes.append("Where a bar has no open, the portfolio trades at that day's close.")
+    return notes
 
 
 @dataclass(frozen=True)
 class Ranking(Task):
-    """The outcome is the return from the origin's close to the close `horizon` trading days later."""
+    """The outcome is the return from the origin's close to the close `horizon` trading days later.
+
+    `universe` names an index whose members of each day are ranked. A model is fitted every `refit` trading days. The
+    portfolio holds the `top` stocks and pays `cost` basis points on each purchase and sale.
+    """
 
     horizon: int = 5
+    universe: str | None = None
+    refit: int = 63
+    top: int = 5
+    cost: float = 10.0
     device: str = "cpu"
 
     name: ClassVar = "ranking"
     outputs: ClassVar = ("score",)
-    auto: ClassVar = ("lightgbm", "reversal", "momentum")
-    baselines: ClassVar = ("lightgbm", "reversal", "momentum")
+    auto: ClassVar = ("ensemble", "reversal", "momentum")
+    baselines: ClassVar = ("lightgbm", "ridge", "reversal", "momentum")
     plain_inputs: ClassVar = ("prices",)
     inputs: ClassVar = {
         "prices": "ingest daily prices.",
         **dict.fromkeys(["events", "tone", *NEIGHBOURS], LINK),
         "sector": "ingest a company list with sectors, with --known-at if it has no date.",
     }
+    lower_is_better: ClassVar = ("drawdown", "turnover")
+    headline: ClassVar = 7
     least_history: ClassVar = 80
 
     def __post_init__(self) -> None:
         check_choice("horizon", str(self.horizon), ["1", "5", "20"])
+        if self.top < 1 or self.refit < 1 or not 0 <= self.cost <= 1000:
+            raise UsageError("--top and --refit must be 1 or more, and --cost from 0 to 1,000 basis points.")
 
     @property
     def models(self) -> Mapping[str, Maker]:
         return {
+            "ensemble": Ensemble,
             "lightgbm": Boosted,
+            "ridge": Ridge,
             "reversal": partial(Factor, "return_5", -1),
             "momentum": partial(Factor, "momentum", 1),
             **{
@@ -78,63 +100,104 @@ class Ranking(Task):
     def block(self) -> int:
         return max(10, 2 * self.horizon)
 
-    def _outcomes(self, panel: Panel) -> pd.DataFrame:
-        """A stock that stops trading keeps the return to its last bar. An unknown return gives no outcome."""
-        ahead = [panel.returns.shift(-days) for days in range(1, self.horizon + 1)]
-        total = pd.DataFrame(np.nansum(ahead, axis=0))
-        counted = sum(returns.notna().astype(int) for returns in ahead)
-        bars = panel.has_bar.astype(int).rolling(self.horizon).sum().shift(-self.horizon)
-        return total.transform(np.expm1).where((bars > 0) & (bars == counted))
-
     def dataset(self, view: View, inputs: Sequence[str]) -> Dataset:
         panel = Panel.of(view.prices())
-        ranked = panel.has_bar & (panel.returns.notna().cumsum() >= WARM_UP)
-        ranked = ranked.mul(ranked.sum(axis=1) >= LEAST_STOCKS, axis=0)
+        risk, ranked = Risk(panel), universe.ranked(view, panel, self.universe)
         day, column = np.nonzero(ranked.to_numpy())
-        if not len(day):
-            raise NotEnoughData(
-                f"A ranking needs {LEAST_STOCKS} stocks with over {WARM_UP} days of prices each; the store has "
-                f"{ranked.shape[1]} stocks over {len(ranked)} days."
-            )
-        groups = {"prices": (price_features(panel), ranked)} | graph_features(
-            replace(view, dated_links=True), panel, list(inputs)
-        )
-        features = {
-            name: _centred_ranks(values.astype(np.float32).where(ranked)).to_numpy(np.float32)[day, column]
-            for group, _ in groups.values()
-            for name, values in group.items()
-        }
-        keys = pd.DataFrame({"origin": panel.closes[day], "ticker": panel.securities["ticker"].to_numpy()[column]})
-        histories = Histories(view, panel, pd.DataFrame({"day": day, "column": column}), self.horizon)
-        columns = {name: list(group) for name, (group, _) in groups.items()}
+        linked = replace(view, dated_links=True)
+        features: dict[str, np.ndarray] = {}
+        groups: dict[str, list[str]] = {name: [] for name in inputs}
+        covered = {name: np.full(len(day), name == "prices") for name in inputs}
+
+        def of_cases(matrix: pd.DataFrame) -> np.ndarray:
+            return np.asarray(matrix.to_numpy()[day, column])
+
+        def add(group: str, matrices: Iterable[tuple[str, pd.DataFrame]]) -> None:
+            for name, matrix in matrices:
+                features[name] = of_cases(matrix).astype(np.float32)
+                groups[group].append(name)
+
+        if "prices" in inputs:
+            add("prices", price_features(risk))
+        for group, (matrices, reach) in graph_features(linked, risk, inputs):
+            add(group, matrices.items())
+            covered[group] = of_cases(reach)
+        table = np.array(list(features.values()), np.float32).reshape(-1, len(day)).T
+        returns = outcomes.returns_ahead(panel, self.horizon).where(ranked)
         return Dataset(
-            Cases(keys, pd.DataFrame(features), columns, histories.at),
-            day // FOLD,
-            pd.DataFrame({"return": self._outcomes(panel).to_numpy()[day, column]}),
+            Cases(
+                pd.DataFrame({"origin": panel.closes[day], "ticker": panel.ticker(day, column)}),
+                pd.DataFrame(table, columns=list(features), copy=False),
+                groups,
+                Histories(linked, panel, pd.DataFrame({"day": day, "column": column}), self.horizon).at,
+            ),
+            day // self.refit,
+            pd.DataFrame(
+                {"return": of_cases(returns), "surprise": of_cases(outcomes.surprises(risk, returns, self.horizon))}
+            ),
             pd.Series(panel.closes).shift(-self.horizon).iloc[day].reset_index(drop=True),
-            {name: covered.to_numpy()[day, column] for name, (_, covered) in groups.items()},
+            covered,
+            hindsight=pd.DataFrame(
+                {"traded": of_cases(outcomes.traded_returns(panel, self.horizon)), "column": column}
+            ),
+            notes=_notes(panel, ranked),
         )
 
     def target(self, keys: pd.DataFrame, outcome: pd.DataFrame) -> pd.Series:
-        """The rank of each stock's return among its day's, from -0.5 to 0.5."""
-        by_day = outcome.iloc[:, 0].groupby(keys["origin"])
-        return (by_day.rank() - 0.5) / by_day.transform("count") - 0.5
+        return outcome["surprise"]
+
+    def shortfall(self, keys: pd.DataFrame, outcome: pd.DataFrame) -> str | None:
+        days = universe.WARM_UP + self.least_history + self.horizon
+        short = super().shortfall(keys, outcome)
+        return short and f"{short}, which takes {-(-days // self.refit) * self.refit + 1} trading days of prices"
 
     def tally(self, keys: pd.DataFrame, outcome: pd.DataFrame, outputs: pd.DataFrame) -> pd.DataFrame:
-        """Spearman's and Pearson's correlation of score with return, and the top fifth's return less the bottom's."""
-        origin, returns, scored = keys["origin"], outcome["return"], outputs["score"]
-        place = self.target(keys, outputs)
-        top, bottom = (returns.where(side).groupby(origin).mean() for side in (place >= 0.3, place <= -0.3))
-        return pd.DataFrame(
-            {
-                "rank_ic": _correlation(place, self.target(keys, outcome), origin),
-                "ic": _correlation(scored, returns, origin),
-                "spread": (top - bottom).fillna(0.0),
-                "cases": 1,
-            }
-        )
+        return daily_tallies(outcome.join([keys["origin"], outputs]), self.horizon, self.top, self.cost / 10_000)
+
+    def metrics(self, tallies: Tallies) -> Metrics:
+        return ranking_metrics(tallies, self.horizon)
+
+    def remarks(self, run: Run) -> list[str]:
+        found = self.metrics({str(name): sums.to_numpy() for name, sums in next(iter(run.tallies.values())).items()})
+        cases = run.dataset.cases.keys[run.rows].join(next(iter(run.outputs.values())))
+        picks = cases.index[cases.groupby("origin")["score"].rank("first", ascending=False) <= self.top]
+        lost = int((~run.dataset.known & run.dataset.settled_at.notna())[picks].sum())
+        passed_over = f"{lost:,} of its picks had an unknown return, maybe a real crash, and the next best stood in."
+        return [
+            f"The top {self.top}, traded at the next open with costs of {self.cost:g} basis points each way, returned "
+            f"{found['airr']:+.1%} a year (Sharpe {found['sharpe']:.2f}, drawdown {found['drawdown']:.0%}, turnover "
+            f"{found['turnover']:.0%}); all stocks in equal parts returned {found['market_airr']:+.1%}. The papers' "
+            f"measure, at the same close and free of costs, which nobody can earn, is {found['same_close_airr']:+.1%} "
+            f"(Sharpe {found['same_close_sharpe']:.2f}).",
+            *[passed_over] * (lost > 0),
+        ]
+
+    def charts(self, run: Run) -> list[Chart]:
+        return ranking_charts(run, self.horizon, self.top)
+
+    def live(self, view: View, inputs: Sequence[str], about: Sequence[str]) -> tuple[Dataset, Mask]:
+        """All stocks are scored even if few are asked about, as a score is a place among the others."""
+        dataset, rows = super().live(view, inputs, ())
+        keys = dataset.cases.keys[rows]
+        if absent := [ticker for ticker in about if ticker_key(ticker) not in set(keys["ticker"])]:
+            raise InputError(
+                f"{absent[0]} is not among the {len(keys):,} stocks ranked on {keys['origin'].max():%Y-%m-%d}. "
+                f"A stock needs a bar that day and {universe.WARM_UP} before it."
+            )
+        return replace(dataset, notes=()), rows
 
     def present(
         self, view: View, model: Model, cases: Cases, outputs: pd.DataFrame, about: Sequence[str], reasons: bool
     ) -> pd.DataFrame:
-        return self.publish(cases.keys, outputs).sort_values("score", ascending=False, kind="stable")
+        frame = self.publish(cases.keys, outputs).reset_index(drop=True)
+        if reasons:
+            from finloom.forecast.ranking import reasons as why
+
+            then = replace(view.as_of(frame["origin"][0]), dated_links=True)
+            panel = Panel.of(then.prices())
+            columns = np.flatnonzero(universe.ranked(then, panel, self.universe).iloc[-1])
+            moved = why.effects(self, model, cases, frame["score"].to_numpy())
+            frame = frame.join(why.reasons(then, panel, cases, moved, columns))
+        if about:
+            frame = frame[frame["ticker"].isin([ticker_key(ticker) for ticker in about])]
+        return frame.sort_values("score", ascending=False, kind="stable")

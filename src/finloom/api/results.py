@@ -1,0 +1,50 @@
+"""Results as users get them, with their reports and exports."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from finloom.forecast.ranking.study import EventStudy
+from finloom.forecast.result import Evaluation
+from finloom.schema.errors import InputError, UsageError
+
+
+def _save(html: str, path: str | os.PathLike[str] | None) -> str | None:
+    if path is None:
+        return html
+    if Path(path).suffix == ".finloom":
+        raise InputError(f"{path}: a report cannot be written over a store.")
+    Path(path).expanduser().write_text(html, encoding="utf-8")
+    return None
+
+
+class Result(Evaluation):
+    """The outcome of `finloom.evaluate`. See `summary()`, `table`, `intervals` and `predictions`."""
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """Write the report, one file that needs no network; with no path, return it."""
+        from finloom.report.results import evaluation_page
+
+        return _save(evaluation_page(self), path)
+
+    def to_alphalens(self, entry: str = "next-open") -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A ranking's `factors` (the score and every feature) and `prices`, for `get_clean_factor_and_forward_returns`.
+
+        `entry` is where a trade is made: `next-open` or `same-close`.
+        """
+        from finloom.forecast.ranking.alphalens import for_alphalens
+
+        if self.task != "ranking":
+            raise UsageError(f"Only a ranking can go to alphalens, not {self.task}.")
+        return for_alphalens(self.run, entry)
+
+
+class Study(EventStudy):
+    """The outcome of `finloom.study`. See `summary()`, `table` and `events`."""
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """Write the report, one file that needs no network; with no path, return it."""
+        from finloom.report.results import study_page
+
+        return _save(study_page(self), path)

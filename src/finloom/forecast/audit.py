@@ -1,0 +1,117 @@
+"""Rerun a model with the future removed and scrambled. No forecast up to the cut may change."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from finloom.forecast.fits import Fits
+from finloom.forecast.plan import Plan
+from finloom.forecast.walkforward import WalkForward
+from finloom.schema.errors import NotEnoughData
+from finloom.store.futures import FUTURES, other_future
+from finloom.store.view import View
+
+TOLERANCE = 1e-6  # as a share of an output's spread over the cases
+Plans = Callable[[], Sequence[Plan]]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Audit:
+    table: pd.DataFrame
+    """For each `model`, `cut` and `future`: the `cases` compared, how many `changed`, and the `first` that did."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.table["changed"].any()
+
+    def summary(self) -> str:
+        lines = []
+        for model, rows in self.table.groupby("model", sort=False):
+            if rows["changed"].any():
+                row = rows[rows["changed"] > 0].iloc[0]
+                lines.append(
+                    f"{model} FAILED: with all after {row['cut']:%Y-%m-%d %H:%M} UTC {row['future']}, "
+                    f"{row['changed']:,} of {row['cases']:,} forecasts changed. The first is {row['first']}."
+                )
+            else:
+                cuts = " or ".join(f"{cut:%Y-%m-%d %H:%M}" for cut in rows["cut"].unique())
+                lines.append(
+                    f"{model} passed: none of {rows.groupby('cut')['cases'].max().sum():,} forecasts changed with all "
+                    f"after {cuts} UTC removed or scrambled."
+                )
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def default_cuts(view: View, plan: Plan) -> list[datetime]:
+    """The first origins of an early and a late fold.
+
+    Only at a fold's first origin does a label that reaches into the fold show, and only at an origin itself a feature
+    that looks one step ahead.
+    """
+    dataset = plan.task.dataset(view, plan.all_inputs)
+    starts = WalkForward(view, plan, dataset, Fits()).ready_starts()
+    if not (starts := [start for start in starts if start < dataset.cases.keys["origin"].max()]):
+        raise NotEnoughData(
+            "An audit needs a fold that a model can be fitted for, and later cases. Ingest more history."
+        )
+    return sorted({starts[len(starts) // 3], starts[-1 - len(starts) // 5]})
+
+
+def _forecasts(view: View, plans: Sequence[Plan], cut: datetime) -> dict[str, pd.DataFrame]:
+    """Each plan's outputs by their keys. Whole folds are predicted, as they are in an evaluation."""
+    dataset, rows = plans[0].task.audited(view, plans[0].all_inputs, cut)
+    if not rows.any():
+        raise NotEnoughData(f"No case has an origin by {cut:%Y-%m-%d %H:%M} UTC. Choose a later --as-of.")
+    keys, whole = dataset.cases.keys[rows], np.isin(dataset.fold, dataset.fold[rows])
+    index = pd.MultiIndex.from_frame(keys.assign(copy=keys.groupby(list(keys), dropna=False).cumcount()))
+    fits, found = Fits(), {}
+    for plan in plans:
+        outputs, _ = WalkForward(view, plan, dataset, fits).outputs(plan.models, plan.inputs, whole)
+        found[plan.name] = outputs.loc[keys.index].set_axis(index)
+    return found
+
+
+def _compare(real: pd.DataFrame, other: pd.DataFrame, same_cases: bool) -> tuple[int, int, str | None]:
+    """The number of cases, the number that changed, and the first of those in words."""
+    one, two = real.align(other, "outer" if same_cases else "inner", axis=0)
+    one, two = one.align(two, "outer", axis=1)
+    differs = one.ne(two) & (one.notna() | two.notna())
+    for name in one.select_dtypes("number"):
+        spread = one[name].std()
+        differs[name] &= ~((one[name] - two[name]).abs() <= TOLERANCE * (spread if spread > 0 else 1e-3))
+    changed = differs.any(axis=1).to_numpy()
+    if not changed.any():
+        return len(one), 0, None
+    row = np.flatnonzero(changed)[one.index.get_level_values("origin")[changed].argmin()]
+    name = differs.iloc[row].idxmax()
+    case = ", ".join(f"{key} {value}" for key, value in zip(one.index.names[:-1], one.index[row], strict=False))
+    was, became = ("absent" if pd.isna(value) else value for value in (one[name].iloc[row], two[name].iloc[row]))
+    return len(one), int(changed.sum()), f"{case}: its {name} was {was} and became {became}"
+
+
+def audit(view: View, plans: Plans, cuts: Sequence[datetime]) -> Audit:
+    """`plans` makes the models anew for each run, so that one that reads the store itself reads the altered copy."""
+    rows, same_cases = [], plans()[0].task.cases_known_at_origin
+    for cut in cuts:
+        real, again = _forecasts(view, plans(), cut), None
+        for future in FUTURES:
+            with other_future(view, cut, future):
+                try:
+                    altered = _forecasts(view, plans(), cut)
+                except NotEnoughData:
+                    altered = {name: outputs[:0] for name, outputs in real.items()}
+            for name, outputs in altered.items():
+                cases, changed, first = _compare(real[name], outputs, same_cases)
+                if changed and _compare(real[name], (again := again or _forecasts(view, plans(), cut))[name], True)[1]:
+                    first = f"{first}. Two runs on the real store differ too, so fix the model's seed and audit again"
+                rows.append((name, cut, future, cases, changed, first))
+    table = pd.DataFrame(rows, columns=["model", "cut", "future", "cases", "changed", "first"])
+    if not table["cases"].any():
+        raise NotEnoughData("No case was left to compare once the future had changed. Choose another --as-of.")
+    return Audit(table)
