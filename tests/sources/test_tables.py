@@ -22,7 +22,7 @@ import finloom
 )
 def test_bars_read_the_same_however_they_were_saved(load, write, content):
     found = load(write("brk.b.csv", content))
-    assert [(r["ticker"], r["date"], r["close"], r.get("prior_adj_close")) for r in found.rows] == [
+    assert sorted((r["ticker"], r["date"], r["close"], r["prior_adj_close"]) for r in found.rows) == [
         ("BRK-B", date(2021, 3, 15), 1234.5, None),
         ("BRK-B", date(2021, 3, 17), 1240.25, 1200),
     ]

@@ -81,6 +81,8 @@ class TimeReader:
             pass
         if TWITTER.fullmatch(words):
             return datetime.strptime(words, "%a %b %d %H:%M:%S %z %Y")
+        if re.fullmatch(r"[2-5]\d{4}(\.\d+)?", words):  # counted from 1900 or from 1904
+            raise InputError(f"{words!r} looks like a spreadsheet's number for a date. Format the column as dates.")
         if words.replace(".", "", 1).isdigit():
             raise ValueError(words)
         numeric = NUMERIC.match(words)

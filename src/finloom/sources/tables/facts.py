@@ -61,7 +61,7 @@ def dated_by_path(sheet: Sheet) -> dict[str, pa.Array]:
 def read_facts(sheet: Sheet, *, as_given: bool = True) -> Iterator[Table]:
     """Unless `as_given`, names are compared as those in texts are."""
     columns = {
-        **{end: sheet.convert(end, str, pa.string(), ONLY_BLANK) for end in ENDS},
+        **{end: sheet.convert(end, lambda name: " ".join(name.split()), pa.string(), ONLY_BLANK) for end in ENDS},
         "relation": sheet.convert("relation", lambda words: RELATIONS.get(squeeze(words), words), pa.string()),
         "status": sheet.convert("status", _status, pa.string()).fill_null("actual"),
         "source": sheet.words("source").fill_null(sheet.file.name),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,8 @@ from finloom.sources.tables.companies import read_cik
 from finloom.sources.tables.periods import period_months
 from finloom.sources.tables.sheet import Sheet
 
-NUMBER_LIKE = r"^[-+(−$€£¥₹ ]*[\d.][\d.,' ]*([eE][-+]?\d+)?[) $€£%a-zA-Z]{0,8}$"
+DIGIT = re.compile(r"\d")
+NUMBER_LIKE = re.compile(r"[-+(−$€£¥₹\s]*[\d.][\d.,'’\s]*([eE][-+]?\d+)?[)\s$€£%a-zA-Z]{0,8}")
 SCALE_WORDS = {
     "thousands": r"thousands?|000'?s?|k",
     "lakhs": r"lakhs?",
@@ -68,14 +70,14 @@ def concepts(names: list[str]) -> dict[str, str]:
 
 
 def _holds_numbers(column: pa.ChunkedArray) -> bool:
-    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+    """Whether most of the first cells with a digit in them are numbers, and not dates or codes."""
+    if not pa.types.is_string(column.type) and not pa.types.is_large_string(column.type):
         return bool(
             pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
         )
-    filled = [words for words in column.slice(0, 1000).to_pylist() if words and re.search(r"\d", words)]
-    return sum(bool(re.match(NUMBER_LIKE, words.strip())) for words in filled) * 2 >= len(filled) and (
-        bool(filled) or (len(column) > 1000 and _holds_numbers(column.slice(1000)))
-    )
+    cells = (words for start in range(0, len(column), 64) for words in column.slice(start, 64).to_pylist())
+    first = list(islice(filter(DIGIT.search, filter(None, cells)), 9))
+    return bool(first) and 2 * sum(bool(NUMBER_LIKE.fullmatch(words.strip())) for words in first) >= len(first)
 
 
 def _turn(sheet: Sheet, days: list[str]) -> None:

@@ -25,11 +25,18 @@ from finloom.sources.times import AmbiguousDate, TimeReader, date_in_path
 
 CHUNK = 50_000
 STATED = pa.struct({"stated_at": pa.timestamp("us"), "in_utc": pa.bool_(), "date_only": pa.bool_()})
+TICKER_CELL = re.compile(r"[\w^.#@][\w ^.=&/:+!*$#@()-]{0,31}")
 FILE_WORD = rf"(?i:{'|'.join(WORDS['file_words'])})"
 TICKER_FILE = re.compile(
     rf"(?:{FILE_WORD}[-_ ])*([A-Za-z0-9^][A-Za-z0-9.=&-]{{0,13}}?)(?:\.us)?"
     rf"(?:[-_ ]+(?:{FILE_WORD}|\d+[dDyY]|\d\d[-\d]{{2,}})| ?\(\d+\))*"
 )
+
+
+def _ticker(words: str) -> str:
+    if not TICKER_CELL.fullmatch(ticker := ticker_key(words)):
+        raise InputError(f"{words[:40]!r} is not a ticker.")
+    return ticker
 
 
 def ticker_in_name(file: File) -> str | None:
@@ -146,7 +153,7 @@ class Sheet:
 
     def ticker_column(self, column: str) -> pa.Array:
         """NA is a ticker."""
-        return self.convert(column, ticker_key, pa.string(), missing=frozenset([""]))
+        return self.convert(column, _ticker, pa.string(), missing=frozenset([""]))
 
     def tickers(self) -> pa.Array:
         """The ticker column; else --ticker; else the file's name."""
