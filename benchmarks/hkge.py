@@ -77,7 +77,7 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def measure(path: str, days: int) -> str:
     task = Ranking()
-    dataset = task.dataset(finloom.open(path).as_of(None), list(task.inputs))
+    dataset = task.dataset(finloom.open(path), list(task.inputs))
     cases = replace(dataset.cases, outcome=dataset.outcome).rows(dataset.known)
     training, learning, _ = Hkge().prepare(cases)
     groups = training.groups(learning[-days:])

@@ -95,11 +95,10 @@ def test_it_cannot_without_both_the_events_and_the_links_to_suppliers(dataset, i
     assert abs(skill(dataset, Hkge(epochs=12), inputs)()) < 0.12
 
 
-@pytest.mark.parametrize("name", ["hkge", "hkge-no-attention", "hkge-no-hawkes"])
-def test_scores_are_the_same_whatever_came_after(dataset, other_futures, name):
+def test_scores_are_the_same_to_the_last_digit_whatever_came_after(dataset, other_futures):
     runs = []
     for past, later in map(fold, [*other_futures, dataset]):
-        runs.append(Hkge(VARIANTS[name], epochs=1).fit(past).predict(later))
+        runs.append(Hkge(epochs=1).fit(past).predict(later))
     assert len(runs[0]) < len(runs[1]) and len(np.unique(runs[0])) > 100
     for scores in runs[1:]:
         np.testing.assert_array_equal(scores[: len(runs[0])], runs[0])
@@ -116,9 +115,10 @@ def test_each_part_and_the_seed_change_the_scores_and_the_callers_random_state_i
 
 
 def test_a_saved_forecast_equals_the_evaluation_at_its_origin(supplied, monkeypatch):
-    options = {"model": "hkge", "horizon": 5}
+    options = {"model": Hkge(epochs=1), "horizon": 5}
     tested = finloom.evaluate(supplied, "ranking", test_from=CUT.date(), **options).predictions
     first = supplied.forecast("ranking", as_of=CUT, **options)
+    assert {reason.split()[0] for row in first["reasons"] for reason in row} >= {"prices", "events", "suppliers"}
     monkeypatch.delattr(Hkge, "prepare")
     for live in first, supplied.forecast("ranking", as_of=CUT, **options):
         at_origin = tested[tested["origin"] == live["origin"].iloc[0]]

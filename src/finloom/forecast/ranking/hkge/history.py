@@ -1,7 +1,7 @@
 """A ranking's `Cases.context`: each day's prices, and facts with the trading days on which they are in the graph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 
 from finloom.forecast.ranking.hkge.indicators import channels
 from finloom.forecast.ranking.panel import Panel
+from finloom.forecast.ranking.text_features import believed
 from finloom.store.view import View
 
 MEMORY = 5  # trading days for which an event stays in the graph
 CLEAR_TONE = 0.2
 TRIPLE = ["head", "relation", "tail"]
-# The inputs that let a fact's tail hear from its head, and its head from its tail. Any other relation is an event.
+# The inputs that let a fact's tail hear from its head, and its head from its tail.
+# Any other fact is a tie of partners if it always holds, and else an event.
 INPUTS = {
     "supplies": ("suppliers", "customers"),
     "competes_with": ("competitors", "competitors"),
-    "collaborates_with": ("partners", "partners"),
-    "contracts_with": ("partners", "partners"),
+    **dict.fromkeys(["collaborates_with", "contracts_with"], ("partners", "partners")),
     "in_sector": ("sector", "sector"),
     "good_tone": ("", "tone"),
     "bad_tone": ("", "tone"),
@@ -45,13 +46,13 @@ class History:
 def _spells(facts: pd.DataFrame, panel: Panel, zone: str) -> pd.DataFrame:
     """Repeats of an event count once a day, and those of a standing fact once while it holds."""
     day, standing = panel.first_day(facts["known_at"]), facts["holds"] == "always"
-    end = np.where(facts["holds_until"].isna(), len(panel.closes), panel.first_day(facts["holds_until"]))
-    end = np.where(facts["holds"] == "instant", 0, end)
+    end = np.where(facts["holds"] == "instant", 0, panel.end_day(facts["holds_until"]))
     clock = facts["known_at"].dt.tz_convert(zone).dt
     calendar = {"month": clock.month, "day_of_month": clock.day, "hour": clock.hour + 1}
     facts = facts.assign(
         day=day,
         until=np.where(standing, end, np.maximum(end, day + MEMORY)),
+        input=np.where(standing, "partners", "events"),
         copy=np.where(standing, -1, day),
         **{name: values.mask(standing, 0) for name, values in calendar.items()},
     ).sort_values(["known_at", *TRIPLE, "head_type", "tail_type", "copy", "until"], ignore_index=True)
@@ -59,7 +60,7 @@ def _spells(facts: pd.DataFrame, panel: Panel, zone: str) -> pd.DataFrame:
     covered = facts["until"].groupby(fact).cummax().groupby(fact).shift(fill_value=0)
     facts["day"] = np.maximum(facts["day"], covered)
     spells = facts[facts["day"] < facts["until"]].sort_values("day", kind="stable", ignore_index=True)
-    return spells[[*TRIPLE, "head_type", "tail_type", "day", "until", *calendar]]
+    return spells[[*TRIPLE, "head_type", "tail_type", "input", "day", "until", *calendar]]
 
 
 def _tone(tone: pd.DataFrame, panel: Panel) -> pd.DataFrame:
@@ -75,7 +76,7 @@ def _tone(tone: pd.DataFrame, panel: Panel) -> pd.DataFrame:
 
 @dataclass
 class Histories:
-    """Reads the view only if a model asks for a context."""
+    """Reads the view only if a model asks for a context. It must link each row with only the texts known with it."""
 
     view: View
     panel: Panel
@@ -88,9 +89,7 @@ class Histories:
 
     @cached_property
     def _facts(self) -> pd.DataFrame:
-        view = replace(self.view, dated_links=True)
-        edges = view.edges()
-        edges = edges[~edges["status"].isin(["denied", "rumoured"])]
+        view, edges = self.view, believed(self.view.edges())
         names = {"subject_id": "head", "object_id": "tail", "subject_type": "head_type", "object_type": "tail_type"}
         facts = pd.concat([edges.rename(columns=names), _tone(view.tone(), self.panel)], ignore_index=True)
         return _spells(facts, self.panel, view.market.zone)
@@ -99,9 +98,10 @@ class Histories:
         days = int(self.panel.closes.searchsorted(instant, "right"))
         facts = self._facts[self._facts["day"] < days]
         allowed = {
-            way: facts["relation"].map({r: pair[end] for r, pair in INPUTS.items()}).fillna("events").isin(inputs)
+            way: facts["relation"].map({r: pair[end] for r, pair in INPUTS.items()}).fillna(facts["input"]).isin(inputs)
             for end, way in enumerate(["along", "against"])
         }
         facts = facts.assign(until=facts["until"].clip(upper=days), **allowed).query("along or against")
         companies = self.panel.securities["company"].to_numpy(object)
-        return History(self.horizon, self.places[self.places["day"] < days], companies, self._channels[:days], facts)
+        prices = self._channels[:days] if "prices" in inputs else np.zeros_like(self._channels[:days])
+        return History(self.horizon, self.places[self.places["day"] < days], companies, prices, facts)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from finloom.forecast.ranking.panel import Panel
 
-CHANNELS = 10
+CHANNELS = 12
 
 
 def channels(panel: Panel) -> NDArray[np.float32]:
@@ -15,13 +15,14 @@ def channels(panel: Panel) -> NDArray[np.float32]:
     def smooth(values: pd.DataFrame, span: int) -> pd.DataFrame:
         return values.ewm(span=span, min_periods=2).mean()
 
-    returns = panel.returns
-    level = returns.cumsum()
+    returns, level = panel.returns, panel.levels.where(panel.has_bar)
     volatility = smooth(returns**2, 20) ** 0.5
     macd = smooth(level, 12) - smooth(level, 26)
     indicators = [
         returns,
-        panel.ranges,
+        panel.opens,
+        panel.highs,
+        panel.lows,
         panel.turnover / smooth(panel.turnover, 20),
         volatility,
         level - smooth(level, 5),
