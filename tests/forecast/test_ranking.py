@@ -83,6 +83,8 @@ def test_a_saved_fit_outlives_later_rows_but_not_earlier_ones_or_damage(bars, st
     assert forecast().equals(kept)
     ingest("more.csv", bars.table[(bars.table["ticker"] == "E") & (bars.table["date"] <= "2020-07-15")])
     assert not forecast().attrs["saved"]
+    store.forget("more.csv")
+    assert not file.parent.exists()
 
 
 def test_text_about_another_market_adds_nothing(build, markets):

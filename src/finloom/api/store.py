@@ -1,6 +1,7 @@
 """Open a store, add files to it and forecast from it."""
 
 import os
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -120,9 +121,14 @@ class Store(View):
     def forget(self, source: AnyPath, *, dry_run: bool = False) -> dict[str, int]:
         """Remove what came from a file, a folder or an archive, or from a source by its name, and count the rows.
 
-        A row that another file also gave stays.
+        A row that another file also gave stays. Saved fits go too, as they may have learned from it.
         """
-        return forget(self.database, os.fspath(source), dry_run=dry_run)
+        from finloom.forecast.fits import saved_folder
+
+        removed = forget(self.database, os.fspath(source), dry_run=dry_run)
+        if not dry_run and saved_folder(self).exists():
+            shutil.rmtree(saved_folder(self))
+        return removed
 
     def link(self, name: str, ticker: str | None, *, undo: bool = False) -> None:
         """Say which ticker a name means at every date or, with None, that it means none."""

@@ -41,11 +41,15 @@ def stamp(view: View, task: Task) -> str:
     return f"{task!r} {view.with_backdated} {file.st_size} {file.st_mtime_ns}"
 
 
+def saved_folder(view: View) -> Path:
+    return view.database.path.with_name(f".{view.database.path.name}.models")
+
+
 class Fits:
     """Saveable models, kept in memory and, given a view, in a hidden folder beside its store."""
 
     def __init__(self, view: View | None = None, *, reuse_saved: bool = False) -> None:
-        self._folder = view and view.database.path.with_name(f".{view.database.path.name}.models")
+        self._folder = view and saved_folder(view)
         self._reuse_saved = reuse_saved
         self._fitted: dict[str, tuple[Model, str]] = {}
         self.reused = False

@@ -11,7 +11,7 @@ from finloom.forecast.ranking import neighbours, text_features
 from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.task import Task
 from finloom.reader.sentences import split_sentences
-from finloom.store.toned import toned_mentions
+from finloom.store.evidence import recent_facts_and_ties, toned_mentions
 from finloom.store.view import View
 
 MOST_FEATURES, MOST_SENTENCES = 3, 2
@@ -50,8 +50,7 @@ class Sources:
 
     @cached_property
     def _facts(self) -> pd.DataFrame:
-        facts = text_features.believed(self._view.facts())
-        return facts[~facts["is_copy"]]
+        return text_features.believed(recent_facts_and_ties(self._view, self._since))
 
     @cached_property
     def _events(self) -> pd.DataFrame:
