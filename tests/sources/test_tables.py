@@ -213,3 +213,16 @@ def test_public_tables_load_as_they_lie(data, folder, counts):
     for file in finloom.preview(data / folder, problems=problems):
         found[file["kind"]] += file["rows"]
     assert (found, problems) == (counts, [])
+
+
+@pytest.mark.parametrize(
+    ("periods", "second", "step"),
+    [
+        (("2020", "2021"), date(2021, 1, 1), 365),
+        (("2020Q1", "2020-Q2"), date(2020, 4, 1), 91),
+        (("2020-01", "2020M02"), date(2020, 2, 1), 30),
+    ],
+)
+def test_a_macro_series_dated_by_its_periods(load, write, periods, second, step):
+    rows = load(write("cpi.csv", "date,value\n{},1\n{},2\n".format(*periods))).rows
+    assert (rows[1]["date"], rows[1]["step"], rows[1]["concept"]) == (second, step, "consumer_prices")

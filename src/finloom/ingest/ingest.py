@@ -23,7 +23,10 @@ ADDED = (
 
 @dataclass(frozen=True)
 class IngestSummary:
-    """`added` counts new rows only. `linked_share`, `assumptions` and `findings` are those of the whole store."""
+    """`added` counts new rows only.
+
+    `linked_share` is the whole store's, and so are `assumptions` and `findings`, for the kinds of row that were read.
+    """
 
     documents_seen: int
     added: dict[str, int]
@@ -79,5 +82,11 @@ def ingest(
         log.warning(describe_problems(problems))
     added = {kind: writer.added[kind] for kind in ADDED}
     return IngestSummary(
-        documents, added, not_english, walk.passed_over, len(writer.stale()), problems=problems, **view.health()
+        documents,
+        added,
+        not_english,
+        walk.passed_over,
+        len(writer.stale()),
+        problems=problems,
+        **view.health(writer.added),
     )

@@ -52,14 +52,16 @@ class _Tally:
 def describe_files(walk: Walk, options: SourceOptions, problems: list[Problem]) -> list[dict[str, Any]]:
     def describe(file: File) -> Iterator[dict[str, Any] | Problem]:
         tallies: dict[str, _Tally] = {}
+        nothing = {"passed over": _Tally()}
         for item in read_file(file, options):
             if isinstance(item, Problem):
+                nothing = {}
                 yield item
             elif isinstance(item, Document):
                 tallies.setdefault("documents", _Tally()).add_document(item)
             else:
                 tallies.setdefault(IN_WORDS.get(item.kind, item.kind), _Tally()).add_table(item)
-        for kind, tally in (tallies or {"passed over": _Tally()}).items():
+        for kind, tally in (tallies or nothing).items():
             days = {"first": min(tally.days, default=None), "last": max(tally.days, default=None)}
             found = {"tickers": sorted(tally.tickers), "notes": list(tally.notes)}
             yield {"file": file.place, "kind": kind, "rows": tally.rows, **days, **found}

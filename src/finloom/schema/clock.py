@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -22,6 +23,7 @@ def check_zone(name: str) -> str:
         raise UsageError(f"Unknown time zone {name!r}. Use a name such as UTC or America/New_York.") from None
 
 
+@lru_cache(maxsize=8)
 def _calendar(code: str, first: date, last: date) -> "ExchangeCalendar":
     import exchange_calendars
 

@@ -100,7 +100,8 @@ class Unpacker:
             csv.writer(text).writerows(map(_cell, row) for row in sheet.to_python())
             stream = io.BufferedReader(io.BytesIO(text.getvalue().encode()), HEAD)
             name, folder = (file.stem, file.folder) if len(sheets) == 1 else (sheet.name, file.stem)
-            yield File(f"{file.place}/{sheet.name}", f"{file.trail}/{sheet.name}", folder, f"{name}.csv", stream)
+            place, trail = f"{file.place}/{sheet.name}", f"{file.trail}/{sheet.name}"
+            yield File(place, trail, folder, f"{name}.csv", stream, "utf-8")
 
     def inside(self, file: File) -> Iterator[File]:
         if file.suffix in WORKBOOKS:

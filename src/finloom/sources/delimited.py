@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,6 +21,7 @@ from finloom.sources.tables.prices import NUMBERS
 
 DELIMITERS = ",\t;|"
 TITLE_ROWS = 20
+NUMBER = re.compile(r"-?[\d.,]+")
 
 
 class Layout(NamedTuple):
@@ -41,6 +43,7 @@ def find_layout(file: File, options: SourceOptions, title_rows: int = TITLE_ROWS
         below = "".join(lines[index + 1 : index + 4])
         is_alone = sum(bool(name.strip()) for name in header) < 2
         is_title = is_alone and (len(header) > 2 or "\t" in below or ";" in below)
+        is_title |= index > 0 and any(map(NUMBER.fullmatch, header))  # a row of data that happens to hold our words
         # yfinance's first row is "Price" and the fields, or "Ticker" and the tickers.
         is_yfinance = {header[0], below.partition(delimiter)[0]} == {"Price", "Ticker"} if header else False
         kind = None if is_title else recognise(tuple(header), options.columns, options.kind, file.name)
@@ -117,7 +120,7 @@ def read_rows(file: File, options: SourceOptions) -> Iterator[Row | Block | Prob
         content = file.content()
         found = find_columns(tuple(layout.header), "prices", options.columns) if layout.kind == "prices" else {}
         numeric = [found[name] for name in NUMBERS if name in found and found[name] != layout.header[0]]
-        if block := _block(content, layout, options.encoding or "utf8", numeric):
+        if block := _block(content, layout, file.encoding or options.encoding or "utf8", numeric):
             yield block
             return
         file = replace(file, stream=io.BufferedReader(io.BytesIO(content)))

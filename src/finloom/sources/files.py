@@ -20,6 +20,7 @@ class File:
     """An open file. `place` is for messages; `name` has no folder and no suffix of compression.
 
     `trail` is the path from what the user named downward, and `folder` the name of the folder that holds the file.
+    `encoding` is set where it is certain, whatever the user says of their files.
     """
 
     place: str
@@ -27,6 +28,7 @@ class File:
     folder: str
     name: str
     stream: "io.BufferedReader[Any]"
+    encoding: str | None = None
     suffix: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -40,11 +42,11 @@ class File:
     def head(self, encoding: str | None) -> str:
         """The first characters, left in the stream."""
         start = self.stream.peek(HEAD)
-        return start.decode(encoding or json.detect_encoding(start), "replace")
+        return start.decode(self.encoding or encoding or json.detect_encoding(start), "replace")
 
     def text(self, encoding: str | None) -> IO[str]:
         """Bytes that are not text become surrogates, so that the rows holding them can be named."""
-        encoding = encoding or json.detect_encoding(self.stream.peek(4))
+        encoding = self.encoding or encoding or json.detect_encoding(self.stream.peek(4))
         return io.TextIOWrapper(self.stream, encoding, errors="surrogateescape")
 
     def content(self) -> bytes:

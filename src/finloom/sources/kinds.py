@@ -23,6 +23,7 @@ NEEDS = {
 FIGURES = frozenset(spelling for spellings in WORDS["concepts"].values() for spelling in spellings)
 TICKER = re.compile(r"[A-Z0-9^][A-Z0-9.=&/-]{0,13}")
 DAY = re.compile(r"\d{4}-\d\d-\d\d( 00:00:00)?|\d\d?[./]\d\d?[./]\d{4}")
+DECIMAL = re.compile(r"\d*\.\d+")
 HINT = re.compile("earning|dividend|split|macro|fred")
 PLAIN_DATES = ("date", "datadate", "enddate", "end", "", "unnamed0")
 
@@ -38,7 +39,7 @@ def _is_wide(header: Header, date: str | None) -> bool:
     """Whether the columns beside the date are all tickers."""
     names = [name.strip() for name in header if name != date and name.strip()]
     known = {spelling for kind in SPELLINGS.values() for spellings in kind.values() for spelling in spellings}
-    is_ticker = [bool(TICKER.fullmatch(name)) for name in names]
+    is_ticker = [bool(TICKER.fullmatch(name)) and not DECIMAL.fullmatch(name) for name in names]
     return (
         date is not None
         and bool(names)

@@ -117,7 +117,12 @@ class Walk:
             if depth > 2 * DEEPEST:
                 raise InputError(f"archives are nested more than {DEEPEST} deep. Unpack it first.")
             if file.suffix not in CONTAINERS:
-                yield from parse(file)
+                items = parse(file)
+                if (first := next(items, None)) is None:
+                    self.passed_over += 1
+                else:
+                    yield first
+                    yield from items
                 return
             origin = self.origin
             for inner in unpacker.inside(file):

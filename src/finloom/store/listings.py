@@ -20,6 +20,7 @@ COLUMNS = pa.schema(
 )
 DAY = timedelta(days=1)
 HANDOVER = timedelta(days=7)  # the longest gap between a security's old ticker and its new one
+_LATEST: dict[tuple[int, int], pa.Table] = {}  # by the rows that it came from, since each query needs it
 
 
 @dataclass
@@ -130,6 +131,15 @@ def _securities(group: list[_Listing]) -> dict[str | None, str]:
 
 def listings(connection: Connection) -> pa.Table:
     """Each listed ticker and name with its company's id: `cik:N`, or else `ticker:` and its first ticker."""
+    ids = "SELECT row_id FROM stored.companies UNION ALL SELECT row_id FROM stored.renames"
+    [content] = connection.execute(f"SELECT count(*), bit_xor(row_id) FROM ({ids})").fetchall()
+    if (found := _LATEST.get(content)) is None:
+        _LATEST.clear()
+        found = _LATEST[content] = _worked_out(connection)
+    return found
+
+
+def _worked_out(connection: Connection) -> pa.Table:
     found = connection.execute(
         "SELECT ticker, name, key, cik, coalesce(valid_from, DATE '0001-01-01'), "
         "coalesce(valid_to, DATE '9999-12-31'), row_id, saved_on FROM stored.companies ORDER BY ALL"

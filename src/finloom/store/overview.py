@@ -72,6 +72,7 @@ def coverage(session: Session) -> dict[str, Any]:
 
 
 def assumptions(session: Session) -> list[str]:
+    """The dates that had to be assumed, as sentences."""
     sentences = []
     for kind, (view, table) in ASSUMED.items():
         query = f"SELECT assumption, count(*) AS rows FROM {view} WHERE assumption IS NOT NULL GROUP BY 1 ORDER BY 1"

@@ -4,7 +4,7 @@ One that is small or used several times is a table there, worked out once, which
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import Any
 
@@ -34,7 +34,7 @@ CHECKS = {
     "jumps": ["prices"],
     "bar_conflicts": ["prices"],
     "figure_conflicts": ["fundamentals"],
-    "unjoined": ["fundamentals", "earnings", "actions", "sightings", "companies", "renames"],
+    "unjoined": ["prices", "fundamentals", "earnings", "actions", "companies", "renames"],
 }
 
 
@@ -50,6 +50,7 @@ class Session:
     def __init__(self, connection: Connection, market: Market, variables: dict[str, Any]) -> None:
         self._connection, self._market = connection, market
         self._made: set[str] = set()
+        self._heeded: Collection[str] | None = None
         self._filled: dict[str, bool] = {}
         self._makers: dict[str, Callable[[], object]] = {
             "listings": lambda: connection.register("listings", listings(connection)),
@@ -62,10 +63,15 @@ class Session:
 
     def has_rows(self, *tables: str) -> bool:
         """Whether any of the stored tables has a row, at whatever time."""
+        tables = tuple(table for table in tables if self._heeded is None or table.split()[0] in self._heeded)
         for table in tables:
             if table not in self._filled:
                 self._filled[table] = bool(self._connection.execute(f"FROM stored.{table} LIMIT 1").fetchall())
         return any(self._filled[table] for table in tables)
+
+    def heed_only(self, tables: Collection[str]) -> None:
+        """Leave out the checks and the parts of the graph that rest on none of these stored tables."""
+        self._heeded = tables
 
     def _closes(self) -> None:
         days = self._connection.sql("SELECT DISTINCT date FROM stored.prices").to_arrow_table()

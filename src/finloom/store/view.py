@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -247,11 +247,17 @@ class View:
                 "backdated" in sentence for sentence in overview.assumptions(session)
             )
 
-    def health(self) -> dict[str, Any]:
-        """The share of organizations linked to a ticker, the assumptions in force, and findings to look at."""
+    def health(self, tables: Collection[str] | None = None) -> dict[str, Any]:
+        """The share of organizations linked to a ticker, the assumptions in force, and findings to look at.
+
+        The last two can be kept to some of the stored `tables`.
+        """
         with self.session() as session:
+            share = overview.linked_share(session)
+            if tables is not None:
+                session.heed_only(tables)
             return {
-                "linked_share": overview.linked_share(session),
+                "linked_share": share,
                 "assumptions": overview.assumptions(session),
                 "findings": overview.findings(session),
             }

@@ -130,7 +130,10 @@ def _ids(text_ids: Iterable[int]) -> pa.Table:
 
 
 class Writer:
-    """Writes one ingest's batches, with what its user said about their times. `added` counts new rows by table."""
+    """Writes one ingest's batches, with what its user said about their times.
+
+    `added` counts new rows, and has a key for each table that was given any, new or not.
+    """
 
     def __init__(self, database: Database, *, reader: str, said: Said | None = None) -> None:
         self._database, self._reader, self._said = database, reader, (said or Said())._asdict()
@@ -178,7 +181,7 @@ class Writer:
                         added[table] += self._add(connection, table, _as_table(documents[table], schema))
                     if parts:
                         added[table] += self._add(connection, table, _stacked(parts, schema))
-        self.added += added
+        self.added.update(added)
 
     def _add(self, connection: Connection, table: str, rows: pa.Table) -> int:
         ids = row_ids(table, rows.drop_columns("path"))

@@ -1,6 +1,8 @@
 """Macro series: one a file, a column each, or a row for each figure."""
 
+import re
 from collections.abc import Iterator
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -8,9 +10,10 @@ import pyarrow.compute as pc
 
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Table
-from finloom.sources.columns import WORDS, squeeze
+from finloom.sources.columns import MISSING, WORDS, squeeze
 from finloom.sources.tables.sheet import Sheet
 
+PERIOD = re.compile(r"((?:19|20)\d\d)(?:[- ]?Q([1-4])|[-M](0[1-9]|1[0-2]))?")
 # The days from one figure to the next: daily, weekly, monthly, quarterly, half-yearly and yearly.
 STEPS = np.array([1, 7, 30, 91, 182, 365])
 
@@ -26,13 +29,26 @@ def series_table(name: str, days: pa.ChunkedArray, values: pa.ChunkedArray, **st
     return rows
 
 
+def _starts(sheet: Sheet) -> pa.Array:
+    """A year, a quarter or a month stands for its first day."""
+
+    def first_day(words: str) -> date:
+        found = PERIOD.fullmatch(words)
+        assert found
+        return date(int(found[1]), int(found[3]) if found[3] else 3 * int(found[2] or 1) - 2, 1)
+
+    if all(PERIOD.fullmatch(words) for words in sheet.distinct("date")[0] if words.casefold() not in MISSING):
+        return sheet.convert("date", first_day, pa.date32())
+    return sheet.days("date")
+
+
 def read_macro(sheet: Sheet) -> Iterator[Table]:
     names = ["value"] if "value" in sheet.columns else sheet.others()
     if not names:
         raise InputError("it has dates but no column of figures.")
     sheet.cells = pa.table({name: _without_dots(sheet.cells[name]) for name in sheet.header})
     stated = sheet.stated("published_at")
-    keys = {"date": sheet.days("date"), "series": sheet.words("series"), **stated}
+    keys = {"date": _starts(sheet), "series": sheet.words("series"), **stated}
     values = sheet.numbers(names)
     sheet.require(keys, "date", *["series"] * ("series" in sheet.columns))
     for name in names:
