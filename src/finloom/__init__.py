@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from finloom.api.results import Result, Study
     from finloom.api.store import Store, open
     from finloom.api.tasks import audit, evaluate, study
+    from finloom.api.view import View
     from finloom.forecast.audit import Audit
     from finloom.forecast.protocols import Cases, Model
     from finloom.graph.categories import categorise
+    from finloom.graph.network import Network
     from finloom.ingest.ingest import IngestSummary
     from finloom.ingest.pull.pull import PullSummary
-    from finloom.store.view import View
 
 __all__ = [
     "Audit",
@@ -29,6 +30,7 @@ __all__ = [
     "IngestSummary",
     "InputError",
     "Model",
+    "Network",
     "NotEnoughData",
     "PullSummary",
     "Result",
@@ -67,7 +69,8 @@ _HOMES = {
     "study": "api.tasks",
     "IngestSummary": "ingest.ingest",
     "PullSummary": "ingest.pull.pull",
-    "View": "store.view",
+    "View": "api.view",
+    "Network": "graph.network",
 }
 
 

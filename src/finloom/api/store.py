@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from finloom.api.view import View
 from finloom.schema.clock import When, check_zone
 from finloom.store import corrections
 from finloom.store.database import Database
 from finloom.store.forget import forget
-from finloom.store.view import View
 from finloom.store.writer import Said
 
 if TYPE_CHECKING:
@@ -26,10 +26,6 @@ AnyPath = str | os.PathLike[str]
 
 class Store(View):
     """A view of all that is stored, to which files can be added. It holds no connection between calls."""
-
-    def as_of(self, when: When) -> View:
-        """What was known at `when`. A bare date is the end of that day in the store's market zone."""
-        return View(self.database).as_of(when)
 
     def ingest(
         self,

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from finloom.cli import corrections, demo, forecasts, queries, reading
+from finloom.cli import corrections, demo, forecasts, network, queries, reading
 from finloom.cli.audit import audit
+from finloom.cli.export import export
 from finloom.cli.output import note
 from finloom.cli.pull import pull
 from finloom.cli.study import study
@@ -22,6 +23,8 @@ for command in (
     *(forecasts.evaluate, forecasts.forecast, audit, study),
 ):
     app.command()(command)
+app.command()(export)
+app.add_typer(network.app, name="network")
 
 
 def _print_version(wanted: bool) -> None:

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from finloom.cli.options import Format
 from finloom.schema.errors import InputError
+from finloom.schema.spreadsheets import FORMULA_STARTS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Row = dict[str, Any]
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 PIPED_WIDTH = 160
 
 

@@ -1,5 +1,6 @@
 """`finloom facts`, `documents`, `unmapped`, `categorise`, `info` and `sql`."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,7 +18,7 @@ SNIPPET = 200
 TYPICAL = 8
 
 
-def _view(store: Path, as_of: str | None) -> "finloom.View":
+def open_view(store: Path, as_of: str | datetime | None) -> "finloom.View":
     opened = finloom.open(store, create=False)
     return opened if as_of is None else opened.as_of(as_of)
 
@@ -54,7 +55,7 @@ def facts(
     limit: options.Limit = 50,
 ) -> None:
     """Facts, each with its sentence, its source and when it became known. The table groups repeats."""
-    found = _view(store, as_of).facts(entity, relation=relation, status=status, basis=basis, since=since)
+    found = open_view(store, as_of).facts(entity, relation=relation, status=status, basis=basis, since=since)
     print_frame(grouped(found) if form is Format.TABLE else found, form, limit)
 
 
@@ -68,7 +69,7 @@ def documents(
     limit: options.Limit = 50,
 ) -> None:
     """Documents that mention an entity or are tagged with its ticker. The table starts with the newest."""
-    found = _view(store, as_of).documents(entity, search=search, since=since)
+    found = open_view(store, as_of).documents(entity, search=search, since=since)
     if form is Format.TABLE:
         found = found[["known_at", "source", "tickers"]].assign(text=found["text"].str.slice(0, SNIPPET)).iloc[::-1]
     print_frame(found, form, limit)
@@ -81,7 +82,7 @@ def unmapped(
     limit: options.Limit = 30,
 ) -> None:
     """The most frequent predicates that fit no relation: candidates for an ontology file."""
-    print_frame(_view(store, as_of).unmapped(), form, limit)
+    print_frame(open_view(store, as_of).unmapped(), form, limit)
 
 
 def categorise(
@@ -98,7 +99,7 @@ def categorise(
 ) -> None:
     """Group the pairs of names that share a sentence, with no labels. The table shows each group's most typical."""
     named = options.pairs("--name", "N=NAME, as in 0=rivals", names)
-    found = finloom.categorise(_view(store, as_of), clusters=clusters, objects=objects, names=named)
+    found = finloom.categorise(open_view(store, as_of), clusters=clusters, objects=objects, names=named)
     print_frame(found.groupby("cluster").head(TYPICAL) if form is Format.TABLE else found, form)
 
 
@@ -111,9 +112,9 @@ def info(
 ) -> None:
     """What the store holds by kind and year, the dates that had to be assumed, and what looks wrong."""
     if sources:
-        print_frame(_view(store, as_of).sources(), form, limit)
+        print_frame(open_view(store, as_of).sources(), form, limit)
         return
-    found = _view(store, as_of).info()
+    found = open_view(store, as_of).info()
     if form in (Format.JSON, Format.JSONL):
         print(as_json(found, indent=1 if form is Format.JSON else None))
         return
@@ -141,4 +142,4 @@ def sql(
     limit: options.Limit = 200,
 ) -> None:
     """Query the view with read-only SQL."""
-    print_frame(_view(store, as_of).sql(query), form, limit)
+    print_frame(open_view(store, as_of).sql(query), form, limit)

@@ -1,0 +1,142 @@
+"""Which facts have been ended by later ones, under the rules of `rules.toml`."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from finloom.graph.facts import NEVER, Facts, Ints, Mask, coded, firsts, is_in
+from finloom.graph.rules import DEALS, KIN, RULES, Ending
+
+HOLDS = -1
+
+
+def _next(keys: Ints, times: Ints, their_keys: Ints, their_times: Ints, strict: bool) -> tuple[Ints, Ints]:
+    """The order that sorts theirs by key and time, and the place in it of the first that follows each, or -1."""
+    order = np.lexsort((their_times, their_keys))
+    places = np.full(len(keys), -1)
+    near = np.flatnonzero(pd.Series(keys).isin(their_keys))
+    # Ranks let a key and a time share one number.
+    key, time = (
+        np.unique(np.r_[mine[near], theirs[order]], return_inverse=True)[1]
+        for mine, theirs in ((keys, their_keys), (times, their_times))
+    )
+    mine, theirs = np.split(key * len(time) + time, [len(near)])
+    places[near] = np.searchsorted(theirs, mine, "right" if strict else "left")
+    return order, _within(places, keys, their_keys[order])
+
+
+def _within(places: Ints, keys: Ints, sorted_keys: Ints) -> Ints:
+    return np.where(np.r_[sorted_keys, -1][places] == keys, places, -1)
+
+
+class Endings:
+    """The facts as they stand at `instant`. `cause` has the fact that first ended each: itself if it ran out.
+
+    A spell that has yet to start counts as planned.
+    """
+
+    def __init__(self, facts: Facts, instant: int, today: int) -> None:
+        self._facts, self.claim = facts, facts.claims()
+        known, actual = facts.known <= instant, facts.has_status("actual")
+        waiting = actual & (facts.starts > today) & (facts.starts != NEVER)
+        self.status = {
+            "actual": known & actual & ~waiting,
+            "planned": known & (facts.has_status("planned") | waiting),
+            "denied": known & facts.has_status("denied"),
+        }
+        self.stated = self.status["actual"] | self.status["planned"]
+        self.cause = np.full(len(known), HOLDS)
+        self._end_claims(self.stated, self.status["denied"])
+        self._doubt_deals()
+        # A sale or takeover that was taken back has ended nothing.
+        self._stands = (self.cause == HOLDS) & ~self._partial()
+        self._end_claims(self.status["planned"], self.status["actual"] & (self.cause == HOLDS))
+        self.expired = self.stated & (facts.until < today)
+        self._expire(self.expired)
+        for name, rule in RULES.items():
+            for ending in rule.ended_by if name in facts.relations else ():
+                self._apply(ending, facts.of([name]) & (self.status[ending.only] if ending.only else self.stated))
+
+    def _record(self, rows: Ints, causes: Ints) -> None:
+        known, before = self._facts.known, self.cause[rows]
+        is_first = (before == HOLDS) | (known[causes] < known[before])
+        self.cause[rows[is_first]] = causes[is_first]
+
+    def _end(self, rows: Ints, keys: Ints, enders: Ints, their_keys: Ints, strict: bool, at: Ints) -> None:
+        """A fact with a date of its own is ended by what happened since, and any other by what was said since."""
+        facts = self._facts
+        is_dated = facts.at[rows] < facts.known[rows]
+        for part, times in ((is_dated, at[enders]), (~is_dated, np.maximum(at, facts.known)[enders])):
+            order, places = _next(keys[part], facts.at[rows[part]], their_keys, times, strict)
+            self._record(rows[part][places >= 0], enders[order[places[places >= 0]]])
+
+    def _end_claims(self, ended: Mask, by: Mask, at: Ints | None = None) -> None:
+        rows, enders = np.flatnonzero(ended), np.flatnonzero(by)
+        if len(enders):
+            self._end(rows, self.claim[rows], enders, self.claim[enders], False, self._facts.at if at is None else at)
+
+    def _expire(self, expired: Mask) -> None:
+        """A row that gives an end also closes the rows of that claim that gave none."""
+        rows = np.flatnonzero(expired)
+        self._record(rows, rows)
+        self._end_claims(self.stated & (self._facts.until == NEVER), expired, self._facts.until)
+
+    def _doubt_deals(self) -> None:
+        """A headline's "A buys B" often tells of an agreement, as the stories that follow it show."""
+        facts = self._facts
+        deals = facts.of(DEALS)
+        rows = np.flatnonzero(deals & self.stated & (self.cause == HOLDS) & is_in(facts.table["basis"], ["text"]))
+        said = pd.DataFrame({"row": rows, "claim": self.claim[rows], "known": facts.known[rows]})
+        said["text"] = facts.table["origin"].take(rows).to_numpy()
+        done, later = (said[self.status[status][rows]] for status in ("actual", "planned"))
+        claims = done.groupby("claim").agg(last=("known", "max"), texts=("text", "nunique"))
+        later = later[later["known"] > later["claim"].map(claims["last"])]
+        since = later.sort_values("known").groupby("claim").agg(row=("row", "last"), texts=("text", "nunique"))
+        causes = done["claim"].map(since["row"][since["texts"] > claims["texts"].reindex(since.index)]).dropna()
+        self._record(rows[causes.index], causes.to_numpy(int))
+
+    def _partial(self) -> Mask:
+        partial = np.zeros(len(self.cause), bool)
+        for name, rule in RULES.items():
+            if rule.partial:
+                rows = np.flatnonzero(self._facts.of([name]) & self.status["actual"])
+                sentences = pc.replace_substring_regex(self._facts.table["evidence"].take(rows), r"\s+", " ")
+                partial[rows] = pc.match_substring_regex(sentences, rule.partial, ignore_case=True).fill_null(False)
+        return partial
+
+    def _apply(self, ending: Ending, ended: Mask) -> None:
+        facts = self._facts
+        by = facts.of([ending.relation]) & self.status[ending.status] & self._stands
+        if ending.listed:
+            is_listed = is_in(facts.table["basis"], ["table"])
+            ended, by = ended & is_listed, by & is_listed
+        rows, enders = np.flatnonzero(ended), np.flatnonzero(by)
+        if not len(enders):
+            return
+        if ending.match.startswith("other"):
+            self._replace(ending, rows, enders)
+        else:
+            keys = facts.pairs(rows, "either" if ending.match == "either" else "same")
+            self._end(rows, keys, enders, facts.pairs(enders, ending.match), ending.strict, facts.at)
+
+    def _replace(self, ending: Ending, rows: Ints, enders: Ints) -> None:
+        facts = self._facts
+        shared, rival = (facts.object, facts.subject)[:: 1 if ending.match == "other subject" else -1]
+        keys = shared[np.r_[rows, enders]]
+        if ending.listed:
+            headings, heading = coded(facts.table["predicate"].take(np.r_[rows, enders]))
+            keys = keys * len(headings) + heading
+        keys, their_keys = np.split(keys, [len(rows)])
+        order, places = _next(keys, facts.at[rows], their_keys, facts.at[enders], strict=True)
+        enders, their_keys = enders[order], their_keys[order]
+        # Step over the run of facts that only say the same again.
+        runs = firsts(their_keys) | firsts(rival[enders])
+        after_run = np.r_[np.flatnonzero(runs)[1:], len(enders)][np.cumsum(runs) - 1]
+        repeats = (places >= 0) & (rival[enders[places]] == rival[rows])
+        places = _within(np.where(repeats, after_run[places], places), keys, their_keys)
+        rows, causes = rows[places >= 0], enders[places[places >= 0]]
+        family = facts.pairs(np.flatnonzero(facts.of(KIN) & self.status["actual"]), "either")
+        low, high = np.sort([rival[rows], rival[causes]], axis=0)
+        strangers = ~np.asarray(pc.is_in(pa.array(low * len(facts.entities) + high), pa.array(family)))
+        self._record(rows[strangers], causes[strangers])

@@ -1,0 +1,1 @@
+"""A network, or every fact of a view, as files and as other libraries' graphs. One file a format."""

@@ -1,0 +1,80 @@
+"""The queries behind a network."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from finloom.store import queries
+from finloom.store.frames import with_periods
+from finloom.store.lookup import find_entities, nearest_names
+from finloom.store.view import END_OF_TIME, View
+
+# Sentences and files are found beforehand, so that the facts can stream out without being held or sorted.
+SENTENCES = f"""
+    SELECT text_id, start, "end", {queries.EVIDENCE} AS words
+    FROM stored.texts JOIN (SELECT DISTINCT text_id, start, "end" FROM candidate_facts) USING (text_id)
+"""
+FILES = """
+    SELECT row_id, min(parse_filename(path)) AS file FROM stored.origins SEMI JOIN table_facts USING (row_id) GROUP BY 1
+"""
+# A fact's own dates say when a spell starts or an event happened; those of a concept are only what it measures.
+FACTS = f"""
+    SELECT known_at, subject, relation, object, status, predicate, basis, holds_until, fact_id, {queries.PERIOD},
+        subject_type, subject_ticker, subject_id, object_type, object_ticker, object_id,
+        coalesce(evidence, words) AS evidence, coalesce(source, file) AS source, url, hash(fact_id) AS tiebreak,
+        if(text_id IS NULL, hash(coalesce(source, file), url, known_at), hash(text_id)) AS origin,
+        hash(coalesce(evidence, words, fact_id)) AS sentence,
+        if(holds = 'interval' AND basis = 'table', on_market_clock(period_from, TIME '00:00'), NULL) AS starts_at,
+        holds = 'instant' AND status = 'actual' AND object_type IS DISTINCT FROM 'concept' AS is_event, {{}}
+    FROM edges LEFT JOIN sentences USING (text_id, start, "end") LEFT JOIN files USING (row_id) WHERE {{}}
+"""
+NO_CONCEPT = "'concept' IS DISTINCT FROM subject_type AND 'concept' IS DISTINCT FROM object_type"
+# Each ticker's latest holder, with its name. A company's present ticker comes first.
+LISTED = """
+    SELECT term AS ticker, company, name FROM listed_tickers WHERE day <= market_day(getvariable('as_of'))
+    QUALIFY day = max(day) OVER (PARTITION BY term) ORDER BY until DESC, term
+"""
+
+
+def network_facts(view: View, *, concepts: bool, whole: bool) -> tuple[pa.Table, pa.Table]:
+    """The facts, in no order, and the listed companies. Unless `whole`, copies and figures are left out."""
+    tests = ["true", *[NO_CONCEPT] * (not concepts), *["NOT is_copy"] * (not whole)]
+    with view.session() as session:
+        if not concepts:
+            # Most facts are about concepts, and these need then be neither linked nor derived.
+            session.define("candidate_facts", "FROM stored.facts WHERE object_type != 'concept'")
+            for derived in ("trends", "surprises", "payouts"):
+                session.define(derived, "FROM no_table_facts")
+        session.define("sentences", SENTENCES, keep=True)
+        session.define("files", FILES, keep=True)
+        query = FACTS.format("confidence, figures, is_copy" if whole else "", " AND ".join(tests))
+        facts = with_periods(session.table(query))
+        listed = session.table(LISTED)
+    ends = pc.if_else(facts["is_event"], facts["period_to"], None).cast(pa.timestamp("us", "UTC"))
+    return facts.append_column("happened_at", pc.add(ends, pa.scalar(86_400, pa.duration("s")))), listed
+
+
+def whole(view: View) -> View:
+    return replace(view, instant=END_OF_TIME)
+
+
+def entities_called(view: View, words: str) -> list[str]:
+    with view.session() as session:
+        return find_entities(session, words)
+
+
+def nearest(view: View, words: str) -> str:
+    with whole(view).session() as session:
+        return nearest_names(session, words)
+
+
+def facts_known_later(view: View, words: str | None) -> int:
+    """How many facts, about the entity if one is named, the store has and the view lacks."""
+    if view.instant == END_OF_TIME:
+        return 0
+    with whole(view).session() as session:
+        if words is not None:
+            find_entities(session, words)
+        about = "true" if words is None else queries.ABOUT["facts"]
+        return int(session.column(f"SELECT count(*) FROM edges WHERE known_at > ? AND {about}", [view.instant])[0])
