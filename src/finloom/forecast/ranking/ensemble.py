@@ -8,15 +8,17 @@ import numpy as np
 from finloom.forecast.protocols import Cases, State
 from finloom.forecast.ranking.boosted import Boosted
 from finloom.forecast.ranking.ridge import Ridge
-from finloom.forecast.ranking.risk import STOCKS_A_FACTOR, unexplained
+from finloom.forecast.ranking.risk import unexplained
+
+STOCKS_A_HEDGE = 50  # in a small market, a hedge would take out much of the signal too
 
 
 @dataclass
 class Ensemble:
     """The target was divided by the root of volatility, so the blend is multiplied by it again.
 
-    Then each day's scores lose their tilt toward beta and volatility. Such a tilt is a bet on the market's next move,
-    which adds more to the swings of the IC than to its mean.
+    Then each day's scores lose their tilt toward beta, volatility, the peers' last move and momentum. Such a tilt is
+    one bet shared by many stocks, which adds more to the swings of the IC than to its mean.
     """
 
     trees: int = 300
@@ -30,11 +32,12 @@ class Ensemble:
         scores: np.ndarray = 0.8 * self._trees.predict(cases) + 0.2 * self._ridge.predict(cases)
         if "prices" not in cases.groups:
             return scores
-        beta, volatility = cases.features[["beta", "volatility"]].fillna(0).to_numpy(float).T
-        exposures = np.column_stack([beta, np.exp(volatility)])
+        tilts = cases.features[["beta", "volatility", "peer_move", "momentum"]].fillna(0)
+        beta, volatility, peers, momentum = tilts.to_numpy(float).T
+        exposures = np.column_stack([beta, np.exp(volatility), peers * np.exp(volatility), momentum])
         for rows in cases.keys.groupby("origin").indices.values():
             expected = (scores[rows] - scores[rows].mean()) * np.exp(volatility[rows] / 2)
-            scores[rows] = unexplained(expected, exposures[rows, : len(rows) // STOCKS_A_FACTOR])
+            scores[rows] = unexplained(expected, exposures[rows, : len(rows) // STOCKS_A_HEDGE])
         return scores
 
     def state(self) -> State:

@@ -25,7 +25,7 @@ from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.ranking.price_features import price_features
 from finloom.forecast.ranking.ridge import Ridge
 from finloom.forecast.ranking.risk import Risk
-from finloom.forecast.ranking.scoring import daily_tallies, ranking_metrics
+from finloom.forecast.ranking.scoring import YEAR, daily_tallies, ranking_metrics
 from finloom.forecast.task import Run, Task
 from finloom.schema.errors import InputError, UsageError, check_choice
 from finloom.schema.names import ticker_key
@@ -161,6 +161,7 @@ class Ranking(Task):
         found = self.metrics({str(name): sums.to_numpy() for name, sums in next(iter(run.tallies.values())).items()})
         cases = run.dataset.cases.keys[run.rows].join(next(iter(run.outputs.values())))
         picks = cases.index[cases.groupby("origin")["score"].rank("first", ascending=False) <= self.top]
+        days = cases["origin"].nunique()
         lost = int((~run.dataset.known & run.dataset.settled_at.notna())[picks].sum())
         passed_over = f"{lost:,} of its picks had an unknown return, maybe a real crash, and the next best stood in."
         return [
@@ -169,6 +170,7 @@ class Ranking(Task):
             f"{found['turnover']:.0%}); all stocks in equal parts returned {found['market_airr']:+.1%}. The papers' "
             f"measure, at the same close and free of costs, which nobody can earn, is {found['same_close_airr']:+.1%} "
             f"(Sharpe {found['same_close_sharpe']:.2f}).",
+            *[f"The test is only {days} days long, so annual figures say little."] * (days < YEAR / 2),
             *[passed_over] * (lost > 0),
         ]
 
