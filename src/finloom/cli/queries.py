@@ -26,7 +26,8 @@ def open_view(store: Path, as_of: str | datetime | None) -> "finloom.View":
 def grouped(facts: "DataFrame") -> "DataFrame":
     """One row for each claim, the most recently stated first, with the sentence behind its latest status."""
     # Each period's revenue is a claim of its own, but a deal is one claim whatever dates are given for it.
-    # What is worked out from a table every quarter would bury the rest, so only the latest of it is shown.
+    # What is worked out from a table every quarter would bury the rest, so only its latest year is shown.
+    facts = facts[~((facts["basis"] == "derived") & facts["predicate"].str.startswith("over ", na=False))]
     is_derived = facts["basis"] == "derived"
     is_dated = (facts["object_type"] == "concept") & ~is_derived
     periods = [facts[name].where(is_dated) for name in ("period_from", "period_to")]
@@ -37,7 +38,7 @@ def grouped(facts: "DataFrame") -> "DataFrame":
     claims = facts.groupby(keys, dropna=False, sort=False)
     latest = facts.assign(
         first_seen=claims["known_at"].transform("min").mask(is_derived, facts["known_at"]),
-        sources=claims["voice"].transform("nunique").clip(lower=1),
+        sources=claims["voice"].transform("nunique").clip(lower=1).mask(is_derived, 1),
     )
     columns = ["first_seen", "subject", "relation", "object", "status", "sources", "evidence", "fact_id"]
     return latest.loc[claims.tail(1).index, columns].iloc[::-1]

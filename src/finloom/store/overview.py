@@ -1,5 +1,6 @@
 """What a view holds, what had to be assumed, and what a user should look at."""
 
+from collections.abc import Collection
 from typing import Any
 
 from finloom.store.session import Session
@@ -93,6 +94,8 @@ def findings(session: Session) -> list[str]:
     ]
 
 
-def linked_share(session: Session) -> float | None:
+def health(session: Session, tables: Collection[str] | None) -> dict[str, Any]:
     query = "SELECT avg((ticker IS NOT NULL)::INTEGER) FROM mentions WHERE type = 'organization'"
-    return session.column(query)[0] if session.has_rows("mentions") else None
+    share = session.column(query)[0] if session.has_rows("mentions") else None
+    session.heed_only(tables)
+    return {"linked_share": share, "assumptions": assumptions(session), "findings": findings(session)}

@@ -69,7 +69,7 @@ class Session:
                 self._filled[table] = bool(self._connection.execute(f"FROM stored.{table} LIMIT 1").fetchall())
         return any(self._filled[table] for table in tables)
 
-    def heed_only(self, tables: Collection[str]) -> None:
+    def heed_only(self, tables: Collection[str] | None) -> None:
         """Leave out the checks and the parts of the graph that rest on none of these stored tables."""
         self._heeded = tables
 

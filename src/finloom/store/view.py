@@ -253,21 +253,14 @@ class View:
         The last two can be kept to some of the stored `tables`.
         """
         with self.session() as session:
-            share = overview.linked_share(session)
-            if tables is not None:
-                session.heed_only(tables)
-            return {
-                "linked_share": share,
-                "assumptions": overview.assumptions(session),
-                "findings": overview.findings(session),
-            }
+            return overview.health(session, tables)
 
     def info(self) -> dict[str, Any]:
         """What the view holds: counts, coverage by kind and year, and its `health`."""
         with self.session() as session:
-            held = overview.coverage(session)
+            held = overview.coverage(session) | overview.health(session, None)
         as_of = self.instant if self.instant < END_OF_TIME else None
-        return {"store": self.database.name, "market": self.market.code, "as_of": as_of, **held, **self.health()}
+        return {"store": self.database.name, "market": self.market.code, "as_of": as_of, **held}
 
     def sources(self) -> "DataFrame":
         """Each file that was ingested, with its number of rows, at whatever time they are known."""

@@ -47,6 +47,7 @@ def _scale(words: str) -> float | None:
 
 @cache
 def _own_words(name: str) -> str:
+    name = WORDS["own_words"].get(name, name)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", SCALE.sub("", name))
     return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 

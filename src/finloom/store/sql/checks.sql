@@ -28,7 +28,7 @@ HAVING max(close) > 1.001 * min(close) AND (count(move) < count(*) OR max(move) 
 CREATE VIEW figure_conflicts AS
 SELECT 'conflicting figures' AS kind, min(coalesce(ticker, company)) AS ticker, period_end AS date,
     format('{} of {} and {}', concept, shown(min(value)), shown(max(value))) AS detail
-FROM measured_figures GROUP BY company, concept, months, period_end, known_at HAVING max(value) - min(value) > 0.01 * max(abs(value))
+FROM repeated_figures GROUP BY company, concept, months, period_end, known_at HAVING max(value) - min(value) > 0.01 * max(abs(value))
 UNION ALL
 SELECT 'scale', coalesce(ticker, company), period_end, format('{} of {} after {}', concept, shown(value), shown(previous))
 FROM (
@@ -37,7 +37,7 @@ FROM (
 ) WHERE value / previous NOT BETWEEN 1 / 500 AND 500;
 
 -- Each ticker of each table, once a month: enough to see whose it is.
-CREATE VIEW table_tickers AS
+CREATE TABLE table_tickers AS
 SELECT kind, ticker, max(date) AS date, arg_max(row_id, date) AS row_id FROM (
     SELECT 'prices' AS kind, ticker, date, row_id FROM stored.prices
     UNION ALL SELECT 'fundamentals', ticker, period_end, row_id FROM stored.fundamentals

@@ -31,36 +31,40 @@ UNION ALL (
 -- Periods are matched by their dates, to within a fortnight, and the earlier figure is taken as it then stood.
 -- Earnings per share do not compare across a split, which shows in the number of shares that they imply.
 -- A move is sharp if it is of a quarter or more, or two and a half times the measure's usual one.
-CREATE TABLE trends AS
-WITH pair AS (
-    SELECT now.* REPLACE (greatest(now.known_at, past.known_at) AS known_at), span, years, past.value AS previous,
-        100 * abs(now.value / nullif(past.value, 0) - 1) AS change
-    FROM (SELECT *, (period_end - to_years(years))::DATE AS then_end FROM measures JOIN spans USING (months)) AS now
-    JOIN (SELECT *, unnest(list_distinct([last_day(period_end - 14), last_day(period_end + 14)])) AS near FROM measures) AS past
-        ON now.company = past.company AND now.concept = past.concept AND now.months = past.months
-        AND last_day(then_end) = near AND abs(then_end - past.period_end) <= 14 AND are_comparable(now, past)
-    WHERE now.concept != 'eps' OR coalesce(now.shares / past.shares BETWEEN 1 / 1.45 AND 1.45, NOT EXISTS (
-        FROM actions AS split WHERE kind = 'split' AND split.company = now.company
-            AND split.date BETWEEN past.period_end AND market_day(now.known_at)
-    ))
-    QUALIFY row_number() OVER (
-        PARTITION BY now.row_id, now.months, now.years ORDER BY greatest(now.known_at, past.known_at), past.known_at DESC, past.row_id
-    ) = 1
-)
+CREATE TABLE compared AS
+SELECT now.row_id, now.months, years, greatest(now.known_at, past.known_at) AS known_at, now.period_end, now.company, now.ticker,
+    now.concept, now.currency, now.value, past.value AS previous, 100 * abs(now.value / nullif(past.value, 0) - 1) AS change,
+    past.known_at AS previous_at, past.row_id AS previous_id, past.period_end AS previous_end,
+    if(now.concept = 'eps', now.shares / past.shares BETWEEN 1 / 1.45 AND 1.45, true) AS same_shares
+FROM (SELECT *, (period_end - to_years(years))::DATE AS then_end FROM measures JOIN spans USING (months)) AS now
+JOIN (SELECT *, unnest(list_distinct([last_day(period_end - 14), last_day(period_end + 14)])) AS near FROM measures) AS past
+    ON now.company = past.company AND now.concept = past.concept AND now.months = past.months AND last_day(then_end) = near
+WHERE abs(then_end - past.period_end) <= 14 AND are_comparable(now, past);
+CREATE TABLE moves AS
+SELECT * EXCLUDE (previous_at, previous_id, previous_end, same_shares) FROM compared
+ANTI JOIN (SELECT company AS split_company, date AS split_on FROM actions WHERE kind = 'split')
+    ON if(same_shares IS NULL, company, NULL) = split_company AND split_on BETWEEN previous_end AND known_at::DATE
+WHERE value != previous AND coalesce(same_shares, true) AND compared.rowid IN (
+    SELECT arg_min(rowid, (known_at, -epoch_us(previous_at), previous_id)) FROM compared GROUP BY row_id, months, years
+);
+CREATE VIEW trends AS
 SELECT known_at, company, ticker, if(value > previous, 'increases', 'decreases') AS relation, concept,
-    if(years = 1 AND (change >= 25 OR count(change) OVER earlier >= 4 AND change > 2.5 * avg(change) OVER earlier), 'sharply ', '')
-        || span AS predicate,
+    if(is_sharp, 'sharply ', '') || span AS predicate,
     [figure('level', value, currency), figure('previous', previous, currency)]
         || if(change IS NULL, [], [figure('change', round(change, 2), '%')]) AS figures,
     format('{} {} {} was {}, against {} {} before.', concept,
         if(months <= 1, 'at', format('for the {} months to', months)), period_end, shown(value), shown(previous),
         if(years = 1, 'a year', format('{} years', years))) AS evidence,
     if(months <= 1, period_end, (period_end + 1 - to_months(months))::DATE) AS period_from, period_end AS period_to,
-    known_at + to_hours(731 * if(months = 0, 3, months)) AS holds_until, row_id, months * 10 + years AS number
-FROM pair WHERE value != previous
-WINDOW earlier AS (
-    PARTITION BY company, concept, months, years ORDER BY known_at, period_end, row_id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-);
+    to_timestamp(epoch(known_at) + 30.44 * 86400 * if(months = 0, 3, months)) AS holds_until,
+    row_id, months * 10 + years AS number
+FROM (
+    SELECT *, change >= 25 OR count(change) OVER earlier >= 4 AND change > 2.5 * avg(change) OVER earlier AS is_sharp
+    FROM moves WHERE years = 1 WINDOW earlier AS (
+        PARTITION BY company, concept, months ORDER BY known_at, period_end, row_id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    )
+    UNION ALL SELECT *, false FROM moves WHERE years > 1
+) JOIN spans USING (months, years);
 
 CREATE VIEW surprises AS
 SELECT released_at AS known_at, company, ticker,

@@ -5,7 +5,8 @@ CREATE VIEW companies AS FROM (
     SELECT ticker, name, cik, sector, industry, fiscal_year_end, valid_from, valid_to, company,
         coalesce(end_of_day(saved_on, NULL), backdated_to, ingested_at) AS known_at,
         if(saved_on IS NULL, undated_assumption(backdated_to), 'path') AS assumption, row_id
-    FROM stored.companies JOIN (SELECT DISTINCT row_id, company FROM listings) USING (row_id) LEFT JOIN datings USING (row_id)
+    FROM stored.companies JOIN (SELECT DISTINCT row_id, company FROM listings) USING (row_id)
+    LEFT JOIN datings('stored.companies') USING (row_id)
 ) WHERE known_at <= getvariable('as_of');
 
 -- Who held each term from `day` to before `until`. Where two companies claim one, neither does.
@@ -36,7 +37,7 @@ CREATE TABLE listed_names AS FROM holders('name_claims');
 CREATE MACRO with_company(table_rows) AS TABLE
 WITH held AS (
     SELECT own.*, zone, company, security
-    FROM query_table(table_rows) AS own LEFT JOIN datings USING (row_id)
+    FROM query_table(table_rows) AS own LEFT JOIN datings(table_rows) USING (row_id)
     LEFT JOIN listed_tickers AS listed ON own.ticker = listed.term
         AND coalesce(tickers_as_of, date) >= listed.day AND coalesce(tickers_as_of, date) < until
 )

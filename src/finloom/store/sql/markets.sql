@@ -86,7 +86,7 @@ WHERE known_at <= getvariable('as_of');
 CREATE TABLE series AS
 WITH stepped AS (
     SELECT * REPLACE (coalesce(step, max(step) OVER (PARTITION BY name), 365) AS step)
-    FROM stored.series LEFT JOIN datings USING (row_id)
+    FROM stored.series LEFT JOIN datings('stored.series') USING (row_id)
 ), ended AS (
     SELECT *, round(step / 30.44)::INTEGER AS months,
         if(step > 7 AND day(date) < 28, (date + to_months(months))::DATE - 1, date) AS period_end

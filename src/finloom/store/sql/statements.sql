@@ -29,7 +29,7 @@ FROM figure JOIN timing ON figure.company = timing.company AND figure.period_end
 WHERE known_at <= getvariable('as_of');
 
 -- A row alone in its file has no length, and takes that of the figure known before it; the first is a quarter.
-CREATE TABLE measured_figures AS
+CREATE VIEW measured_figures AS
 FROM dated_figures WHERE months IS NOT NULL
 UNION ALL
 SELECT lone.* REPLACE (coalesce(earlier.months, 3) AS months) FROM (FROM dated_figures WHERE months IS NULL) AS lone
@@ -39,14 +39,21 @@ ASOF LEFT JOIN (
 ) AS earlier USING (company, concept, known_at);
 
 -- Each figure when it was first given and whenever it was restated. Of two given at one instant, the larger holds.
-CREATE TABLE stated_figures AS
-FROM (
-    FROM measured_figures
-    QUALIFY row_number() OVER (
-        PARTITION BY company, concept, months, period_end, known_at ORDER BY abs(value) DESC, value, row_id
-    ) = 1
-)
-QUALIFY value IS DISTINCT FROM lag(value) OVER (PARTITION BY company, concept, months, period_end ORDER BY known_at);
+CREATE TABLE repeated_figures AS
+FROM measured_figures SEMI JOIN (
+    SELECT company, concept, months, period_end FROM measured_figures GROUP BY ALL HAVING count(*) > 1
+) USING (company, concept, months, period_end);
+CREATE VIEW stated_figures AS
+FROM measured_figures ANTI JOIN repeated_figures USING (row_id)
+UNION ALL (
+    FROM (
+        FROM repeated_figures
+        QUALIFY row_number() OVER (
+            PARTITION BY company, concept, months, period_end, known_at ORDER BY abs(value) DESC, value, row_id
+        ) = 1
+    )
+    QUALIFY value IS DISTINCT FROM lag(value) OVER (PARTITION BY company, concept, months, period_end ORDER BY known_at)
+);
 
 -- Figures hundreds of times apart are in different scales, or tell nothing as a percentage.
 CREATE MACRO are_comparable(one, other) AS

@@ -17,10 +17,11 @@ CREATE MACRO time_assumption(in_utc, date_only, zone) AS CASE
 END;
 CREATE MACRO undated_assumption(backdated_to) AS if(backdated_to IS NULL, 'no date', 'backdated');
 
-CREATE VIEW datings AS
+-- What the user last said of these source rows.
+CREATE MACRO datings(source_rows) AS TABLE
 SELECT row_id, arg_max(zone, recorded_at) AS zone, arg_max(tickers_as_of, recorded_at) AS tickers_as_of,
     arg_max(backdated_to, recorded_at) FILTER (getvariable('with_backdated')) AS backdated_to
-FROM stored.datings GROUP BY row_id;
+FROM stored.datings SEMI JOIN query_table(source_rows) USING (row_id) GROUP BY row_id;
 
 -- Adds known_at and assumption to rows that state their time, or else are known from when they were ingested.
 CREATE MACRO with_known_at(source_rows) AS TABLE FROM (
@@ -28,5 +29,5 @@ CREATE MACRO with_known_at(source_rows) AS TABLE FROM (
         coalesce(published(stated_at, in_utc, date_only, coalesce(zone, source_zone)), backdated_to, ingested_at) AS known_at,
         if(stated_at IS NULL, undated_assumption(backdated_to),
             coalesce(dated_by, time_assumption(in_utc, date_only, coalesce(zone, source_zone)))) AS assumption
-    FROM query_table(source_rows) AS own LEFT JOIN datings USING (row_id)
+    FROM query_table(source_rows) AS own LEFT JOIN datings(source_rows) USING (row_id)
 ) WHERE known_at <= getvariable('as_of');
