@@ -72,3 +72,27 @@ def build(tmp_path_factory):
 @pytest.fixture(scope="session")
 def planted(build, markets):
     return build(**vars(markets[0]))
+
+
+@pytest.fixture(scope="session")
+def trade():
+    """Facts of 20 weeks, dated on Sundays. Firms link within their trade, mostly, and two more appear each week."""
+    random = np.random.default_rng(0)
+    rows = []
+    for week, day in enumerate(pd.date_range("2021-01-03", periods=20, freq="7D").strftime("%Y-%m-%d")):
+        firms = np.arange(80 + 2 * week)
+        for subject in random.choice(firms, 40):
+            relation = random.choice(["supplies", "collaborates_with", "Lends_To"])
+            pool = firms[(firms != subject) & ((firms % 8 == subject % 8) | (random.random() < 0.1))]
+            rows.append((f"F{subject}", relation, f"F{random.choice(pool)}", day))
+    return pd.DataFrame(rows, columns=["subject", "relation", "object", "published_at"]).drop_duplicates()
+
+
+@pytest.fixture(scope="session")
+def traded(build, trade):
+    return build(facts=trade)
+
+
+@pytest.fixture
+def links_audit(traded):
+    return traded, {"as_of": "2021-02-21"}

@@ -8,6 +8,7 @@ from typing import Any
 from finloom.api.results import Result, Study
 from finloom.forecast import audit as auditing
 from finloom.forecast import evaluation
+from finloom.forecast.links.task import Links
 from finloom.forecast.plan import Plan, Progress
 from finloom.forecast.ranking import study as studying
 from finloom.forecast.ranking.task import Ranking
@@ -18,6 +19,7 @@ from finloom.store.view import View
 
 TASKS: dict[str, type[Task]] = {
     "ranking": Ranking,
+    "links": Links,
 }
 
 

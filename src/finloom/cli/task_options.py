@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-TaskName = Annotated[str, Argument(metavar="TASK", help="ranking")]
+TaskName = Annotated[str, Argument(metavar="TASK", help="ranking or links")]
 ModelName = Annotated[
     str, Option("--model", help="auto, package.module:Name or a built-in's name. A wrong name lists them.")
 ]
@@ -23,8 +23,17 @@ TASK_OPTIONS: dict[str, Any] = {
     "horizon": Annotated[int | None, Option(help="ranking: trading days ahead, 1, 5 (default) or 20.")],
     "universe": Annotated[str | None, Option(metavar="INDEX", help="ranking: only each day's members of this index.")],
     "refit": Annotated[int | None, Option(metavar="DAYS", help="ranking: trading days between fits. Default: 63.")],
-    "top": Annotated[int | None, Option(metavar="K", help="ranking: stocks in the portfolio. Default: 5.")],
+    "top": Annotated[
+        int | None,
+        Option(metavar="K", help="ranking: stocks in the portfolio (5). links: links of each kind to list (3)."),
+    ],
     "cost": Annotated[float | None, Option(help="ranking: basis points on each purchase and sale. Default: 10.")],
+    "step": Annotated[str | None, Option(help="links: how far ahead: day, week (default), month, or as in 3d.")],
+    "relation": Annotated[str | None, Option(metavar="R", help="links: only this relation.")],
+    "include": Annotated[
+        list[str] | None, Option(metavar="KIND", help="links: also use concepts, forecast, rumoured or denied facts.")
+    ],
+    "unstated": Annotated[bool | None, Option("--unstated", help="links: list only links never mentioned.")],
     "device": Annotated[str | None, Option(help="Neural models: cpu (default), cuda, or auto for a GPU if any.")],
 }
 
