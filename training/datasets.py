@@ -1,6 +1,7 @@
 """Every training set as `Example`s: model labels, the teacher's tags, and the public sets mapped to the ontology."""
 
 import json
+import tomllib
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
@@ -39,13 +40,14 @@ def is_validation(example: Example) -> bool:
 
 def _example(row: dict[str, Any], text: str, source: str) -> Example:
     links = [Link(*link) for link in row["links"]]
-    return Example(text, [Mark(*mark) for mark in row["marks"]], links, source)
+    return Example(text, [Mark(*mark) for mark in row["marks"]], links, source, weight=row["weight"])
 
 
 def model_labelled(data: Path) -> Iterator[Example]:
-    rows = defaultdict(list)
+    rows, weights = defaultdict(list), tomllib.loads((LABELS / "weights.toml").read_text())
     for path in sorted(LABELS.glob("*.jsonl")):
         for row in map(json.loads, filter(None, path.read_text().split("\n"))):
+            row["weight"] = weights.get(path.stem, 1)
             if "text" in row:
                 yield _example(row, row["text"], "written")
             else:

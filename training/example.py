@@ -45,3 +45,4 @@ class Example:
     source: str
     complete_types: tuple[str, ...] | None = None
     judged_pairs: list[tuple[int, int]] | None = None
+    weight: float = 1.0  # how often an epoch shows it, on average

@@ -118,7 +118,8 @@ def main() -> None:
     optimizer = torch.optim.AdamW([{"params": tuned}, {"params": fresh}], weight_decay=0.02, fused=True)
     for epoch in range(args.epochs):
         started = time.monotonic()
-        examples = full + sampler.sample(public, len(public) // 3) + sampler.sample(taught, len(taught) // 8)
+        examples = [e for e in full for _ in range(int(e.weight + sampler.random()))]
+        examples += sampler.sample(public, len(public) // 3) + sampler.sample(taught, len(taught) // 8)
         batches = list(make_batches(list(map(augment, examples)), splitter, TOKENS_A_STEP, args.seed + epoch))
         network.train()
         for step, batch in enumerate(batches):

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from finloom.reader.decoder import Edge, Span
 from finloom.reader.model import Model
-from finloom.reader.sentences import blank_out
+from finloom.reader.sentences import INFORMAL, blank_out
 from finloom.schema.ontology import ontology
 from training import datasets
 from training.example import Example
 
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.97)
 Claim = tuple[str, str | None, tuple[str, ...]]  # relation, status, parties
 
 
@@ -62,8 +62,10 @@ def main() -> None:
     judged, wanted = defaultdict(list), Counter[str]()
     for example, parse in zip(examples, parses, strict=True):
         want, found = labelled_claims(example), found_claims(example, parse.edges)
+        style = "style informal" if INFORMAL.search(blank_out(example.text)) else "style formal"
         for claim in want | found.keys():
-            for part in ("all", f"scenario {ontology().relations[claim[0]].scenario}", f"source {example.source}"):
+            scenario = ontology().relations[claim[0]].scenario
+            for part in ("all", style, f"scenario {scenario}", f"source {example.source}"):
                 wanted[part] += claim in want
                 judged[part].append((found.get(claim, 0.0), claim in want))
     print(f"{len(examples):,} sentences; precision and recall at each threshold")

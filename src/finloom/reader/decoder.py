@@ -20,6 +20,8 @@ Floats = NDArray[np.float32]
 
 # The least confidence of a fact. On the validation sentences, half of those just below it are wrong.
 THRESHOLD = 0.9
+# Calls and posts mention much that they do not state, and there half of the facts below this are wrong.
+INFORMAL_THRESHOLD = 0.97
 LEAD_THRESHOLD = 0.2  # for a statement outside the ontology, which is only listed
 CERTAIN = 50.0  # as a logit
 FRAGMENTS = frozenset(["", *LEXICON["fragments"]])

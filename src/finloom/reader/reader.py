@@ -5,13 +5,13 @@ from pathlib import Path
 
 from finloom.reader.aliases import merge_names
 from finloom.reader.boundaries import mend_names
-from finloom.reader.decoder import Parse, Span
+from finloom.reader.decoder import INFORMAL_THRESHOLD, Parse, Span
 from finloom.reader.external import KINDS, EntityModel
 from finloom.reader.facts import facts_of, mention_of
 from finloom.reader.language import is_english
 from finloom.reader.model import Model
 from finloom.reader.references import topic_of
-from finloom.reader.sentences import Sentence, split_sentences
+from finloom.reader.sentences import INFORMAL, Sentence, split_sentences
 from finloom.reader.version import SHIPPED
 from finloom.reader.wording import Wording
 from finloom.schema.ontology import ontology
@@ -53,6 +53,8 @@ class Reader:
     def parse(self, sentences: list[str]) -> list[Parse]:
         parses = self._model.parse(sentences, list(map(self._given_spans, sentences)), KINDS if self._entities else ())
         for sentence, parse in zip(sentences, parses, strict=True):
+            if parse.edges and INFORMAL.search(sentence):
+                parse.edges = [e for e in parse.edges if e.confidence >= INFORMAL_THRESHOLD or e.relation == "other"]
             self._wording.apply(sentence, parse)
         return parses
 

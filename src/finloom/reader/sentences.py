@@ -8,7 +8,7 @@ from sentencex import get_sentence_boundaries
 
 from finloom.reader.dates import DateWords, find_dates
 from finloom.reader.figures import find_figures
-from finloom.reader.lexicon import LEXICON
+from finloom.reader.lexicon import LEXICON, any_of
 from finloom.schema.records import Figure
 
 LONGEST = 500  # characters; a longer sentence is read in pieces
@@ -27,6 +27,8 @@ PARAGRAPH = re.compile(r"\n[ \t\r]*\n|\n(?= {2,}|\t|[-*•] )|(?<=[.!?\"”])[ \
 TABLE_CELL = re.compile(r"\S(?: {3,}|\t|\.{4,})[-+$(]? *\d| vs\b")
 LOWER_CASE_WORD = re.compile(r"\b[a-z]{3,}")
 BREAK = re.compile(r".*[;:] |.*, |.*\s", re.DOTALL)
+FIRST_PERSON = any_of(form for word in LEXICON["first_person"] for form in (word, word.title()))
+INFORMAL = re.compile(rf"\b{FIRST_PERSON}(?![\w.-]\w|\w)|(?<!\w)[$#@][A-Za-z]")  # speech, or a post's tags
 
 
 class Sentence(NamedTuple):
