@@ -113,7 +113,15 @@ def main() -> None:
     print(f"finloom network neighbours: {command('network', 'neighbours', one, '--store', str(args.store))}")
     with tempfile.TemporaryDirectory() as folder:
         print(f"finloom export to Parquet: {command('export', f'{folder}/g.parquet', '--store', str(args.store))}")
-    print(f"paths: {timed(network.paths, one, other)[0]:.2f} s", flush=True)
+    questions = {
+        "paths": (one, other),
+        "exposure": (one,),
+        "similar": (one,),
+        "central": (),
+        "communities": (),
+        "changes": (edges["known_at"].median(),),
+    }
+    print(", ".join(f"{name} {timed(getattr(network, name), *given)[0]:.2f} s" for name, given in questions.items()))
     if args.analyses:
         print(f"PageRank: {timed(network.central)[0]:.2f} s; NetworkX {timed(nx.pagerank, graph)[0]:.2f} s", flush=True)
         (ours, found), (theirs, groups) = timed(network.communities), timed(nx.community.louvain_communities, graph)

@@ -109,3 +109,12 @@ def test_texts_and_lists(store, write):
     # The copy is no second source.
     assert around.loc[0, ["sources", "source", "evidence"]].tolist() == [2, "paper", texts[2][2]]
     assert network.related("Orion Pharma", "Kestrel Labs")["status"].tolist() == ["planned"]
+
+
+def test_changes_are_dated_by_what_brought_them(cases):
+    found = cases.as_of("2020-03-20").network().changes("2020-03-03")
+    told = {(row.subject, row.change, row.because, row.changed_at.day) for row in found.itertuples()}
+    assert (own("A", "a sale taken back"), "restored", "", 3) in told
+    assert (own("A", "a new owner"), "ended", "acquires", 4) in told
+    # The end of 5 March in New York.
+    assert (own("A", "a spell runs out"), "ended", "expired", 6) in told

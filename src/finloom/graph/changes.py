@@ -1,48 +1,64 @@
 """How a network differs from what it was at an earlier instant."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from finloom.graph.endings import HOLDS
+from finloom.graph.edges import Edges
+from finloom.graph.endings import HOLDS, Endings
 from finloom.graph.facts import INSTANT, NEVER, Ints
 from finloom.graph.rules import DEALS
 from finloom.graph.standing import Standing
 
+# For each edge: the change, the fact that brought it about, and what kind of fact that is if not the edge's own.
+Reasons = tuple[NDArray[Any], Ints, NDArray[Any]]
 
-def changes(standing: Standing, instant: int, nodes: Ints | None) -> pa.Table:
-    """Each change has the sentence of the fact that brought it about, and `because` names that fact."""
-    facts, endings = standing.facts, standing.endings
-    before, now = (
-        edges if nodes is None else edges[np.isin(edges.subject, nodes) | np.isin(edges.object, nodes)]
-        for edges in (standing.at(instant)[1], standing.of_any_age)
-    )
-    new = now[~np.isin(now.key, before.key)]
+
+def _why_new(new: Edges, before: Edges, earlier: Endings, endings: Endings) -> Reasons:
+    ender = earlier.cause[new.first_fact]
+    is_restored = (ender != HOLDS) & (endings.cause[ender] != HOLDS)
     was_planned = np.isin(new.claim, before.claim[before.planned])
-    began = np.where(new.planned, "planned", np.where(was_planned, "completed", "began"))
-    start = np.maximum(facts.known, np.where(facts.starts == NEVER, facts.known, facts.starts))[new.first_fact]
-    start = np.where(new.planned, facts.known[new.first_fact], start)
-    # A plan that has been carried out is told once, as completed.
-    gone = before[~np.isin(before.key, now.key) & ~(before.planned & np.isin(before.claim, now.claim))]
+    change = np.select([is_restored, new.planned, was_planned], ["restored", "planned", "completed"], "began")
+    return change, np.where(is_restored, endings.cause[ender], new.first_fact), np.full(len(new), "")
+
+
+def _why_gone(gone: Edges, standing: Standing) -> Reasons:
+    facts, endings = standing.facts, standing.endings
     cause = np.where(endings.cause[gone.fact] == HOLDS, gone.fact, endings.cause[gone.fact])
-    is_denied, has_expired = endings.status["denied"][cause], endings.expired[cause]
     # A planned merger may well be told as a takeover once it is done.
     is_same = (endings.claim[cause] == gone.claim) | (facts.of(DEALS, cause) & facts.of(DEALS, gone.fact))
     is_same &= facts.pairs(cause, "either") == facts.pairs(gone.fact, "either")
-    is_done = gone.planned & is_same & endings.status["actual"][cause]
-    ended = np.where(is_done, "completed", np.where(gone.planned & is_denied, "called off", "ended"))
-    relations = np.array(facts.relations, object)
-    because = np.where(endings.status["planned"][cause], "only planned", relations[facts.relation[cause]])
-    because = np.where(is_denied, "denied", np.where(has_expired, "expired", np.where(is_done, "", because)))
-    when = np.where(has_expired, np.maximum(facts.until[cause], facts.known[cause]), facts.known[cause])
-    parts = [
-        (began, np.full(len(new), "", object), start, standing.edge_columns(new, new.first_fact)),
-        (ended, because, when, standing.edge_columns(gone, cause)),
-    ]
-    tables = [
-        pa.table(
-            {"changed_at": pa.array(at, INSTANT), "change": pa.array(change.tolist(), pa.string())}
-            | {"because": pa.array(reason, pa.string()), **columns}
-        )
-        for change, reason, at, columns in parts
-    ]
-    return pa.concat_tables(tables).drop_columns(["status", "sources", "first_seen"]).sort_by("changed_at")
+    is_denied, has_expired = endings.status["denied"][cause], is_same & endings.expired[cause]
+    is_done = gone.planned & is_same & endings.status["actual"][cause] & ~has_expired
+    kinds = {"denied": is_denied, "expired": has_expired, "": is_done, "only planned": endings.status["planned"][cause]}
+    because = np.select(list(kinds.values()), list(kinds), np.array(facts.relations, str)[facts.relation[cause]])
+    return np.select([is_done, gone.planned & is_denied], ["completed", "called off"], "ended"), cause, because
+
+
+def changes(standing: Standing, instant: int, nodes: Ints | None) -> pa.Table:
+    """Each change has the sentence of the fact that brought it about."""
+    facts, endings, (earlier, before) = standing.facts, standing.endings, standing.at(instant)
+    before, now = (
+        edges if nodes is None else edges[np.isin(edges.subject, nodes) | np.isin(edges.object, nodes)]
+        for edges in (before, standing.of_any_age)
+    )
+    new = now[~np.isin(now.key, before.key)]
+    # A plan that has been carried out is told once, as completed.
+    gone = before[~np.isin(before.key, now.key) & ~(before.planned & np.isin(before.claim, now.claim))]
+
+    def told(edges: Edges, change: NDArray[Any], cause: Ints, because: NDArray[Any]) -> pa.Table:
+        has_started = endings.status["actual"][cause] & (facts.starts[cause] != NEVER)
+        in_force = np.select([because == "expired", has_started], [facts.until[cause] + 1, facts.starts[cause]], -NEVER)
+        when = np.maximum(facts.known[cause], in_force)
+        head = {
+            # A plan that comes to light again has no fact of its own to date it.
+            "changed_at": pa.array(when, INSTANT, mask=when <= instant),
+            "change": pa.array(change, pa.string()),
+            "because": pa.array(because, pa.string()),
+        }
+        return pa.table(head | standing.edge_columns(edges, cause)).drop_columns(["status", "sources", "first_seen"])
+
+    tables = [told(new, *_why_new(new, before, earlier, endings)), told(gone, *_why_gone(gone, standing))]
+    return pa.concat_tables(tables).sort_by("changed_at")

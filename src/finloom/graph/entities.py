@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -61,6 +60,7 @@ class Entities:
             [spellings, pa.table([listed["node"], listed["name"]], ["node", "word"]).drop_null()]
         )
         self._spellings = self._spellings.combine_chunks()
+        self._squeezed = _squeezed(self._spellings["word"].combine_chunks())
         self.uses = np.bincount(nodes, minlength=len(self))
 
     def __len__(self) -> int:
@@ -77,10 +77,6 @@ class Entities:
         if kind is None:
             return np.ones(len(self), bool)
         return is_in(self.types.fill_null(kind), [kind])
-
-    @cached_property
-    def _squeezed(self) -> pa.Array:
-        return _squeezed(self._spellings["word"].combine_chunks())
 
     def _containing(self, key: str, *, only: bool = False) -> list[tuple[int, str, str | None]]:
         """The node, spelling and type of at least every name with the key in it, or `only` that and a legal form."""

@@ -12,6 +12,7 @@ from pandas import DataFrame
 from finloom.graph import centrality, paths
 from finloom.graph.changes import changes
 from finloom.graph.communities import louvain
+from finloom.graph.edges import Edges
 from finloom.graph.embedding import guess_types
 from finloom.graph.entities import NOBODY
 from finloom.graph.export import objects
@@ -124,11 +125,15 @@ class Network:
 
     def _ask(self, question: str, words: str) -> DataFrame:
         standing, rule = self._standing, QUESTIONS[question]
-        alike = self._entities.with_words(words, "product") if "product" in rule.about else NOBODY
-        named = self._entities.find(words)
-        nodes = alike if len(alike) and np.isin(named, alike).all() else np.r_[alike, standing.find(words, rule.about)]
+        entities, named = self._entities, self._entities.find(words)
+        if "product" in rule.about and len(alike := entities.with_words(words, "product")):
+            # "Boeing" can be an aircraft and a company at once, but "car" is not the ticker CAR.
+            others = np.setdiff1d(named if words.isupper() else entities.by_name(words), alike)
+            nodes = np.r_[alike, entities.choose(words, others, rule.about)]
+        else:
+            nodes = standing.find(words, rule.about)
 
-        def answers(edges: Any) -> tuple[Mask, Mask]:
+        def answers(edges: Edges) -> tuple[Mask, Mask]:
             ends = (edges.object, rule.subjects), (edges.subject, rule.objects)
             first, second = (np.isin(end, nodes) & standing.facts.of(names, edges.fact) for end, names in ends)
             return first, first | second
