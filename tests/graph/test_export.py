@@ -39,7 +39,7 @@ def read_csv(path):
 
 
 def test_parquet(view, tmp_path):
-    nodes, edges = (parquet.read_table(path).to_pandas() for path in view.export(tmp_path / "out", "parquet"))
+    nodes, edges = (parquet.read_table(path).to_pandas() for path in view.network().export(tmp_path / "out", "parquet"))
     assert sorted(nodes["name"]) == [NAME, "Ann Lee", "Orion", "Vega"]
     assert edges["evidence"].tolist() == [WORDS] * 3
     assert {*edges["subject_id"], *edges["object_id"]} == set(nodes["id"])

@@ -155,3 +155,11 @@ def test_the_command(market, store_of, run):
     assert [line.split(",")[0] for line in found.splitlines()] == ["entity", "Tara", "Indus"]
     assert "Nearest: Chipco" in run("network", "exposure", "Chipko", *store, status=1).stderr
     assert "--since" in run("network", "changes", *store, status=2).stderr
+
+
+def test_a_ticker_means_its_holder_of_the_day(store, write):
+    listed = "ticker,name,valid_from,valid_to\nXY,Oldco,2000-01-01,2010-12-31\nXY,Newco,2015-01-01,\n"
+    facts = "subject,relation,object,published_at\nOldco,supplies,Ash,2005-01-01\nNewco,supplies,Elm,2016-01-01\n"
+    store.ingest(write("list.csv", listed), write("facts.csv", facts))
+    customers = [store.as_of(day).network().exposure("XY")["entity"].tolist() for day in ("2009-01-01", "2020-01-01")]
+    assert customers == [["Ash"], ["Elm"]]

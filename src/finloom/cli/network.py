@@ -63,7 +63,7 @@ class Shared:
                 answer = answer.assign(
                     fact=answer["subject"].str.cat(plan + answer["relation"] + " " + answer["object"])
                 )
-            answer = answer[list(columns)]
+            answer = answer[list(columns)].round({"share": 4, "score": 3})
         print_frame(answer, self.form, self.limit)
 
 

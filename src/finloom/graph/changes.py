@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from finloom.graph.edges import Edges
 from finloom.graph.endings import HOLDS, Endings
-from finloom.graph.facts import INSTANT, NEVER, Ints
+from finloom.graph.facts import INSTANT, NEVER, Ints, among
 from finloom.graph.rules import DEALS
 from finloom.graph.standing import Standing
 
@@ -19,7 +19,7 @@ Reasons = tuple[NDArray[Any], Ints, NDArray[Any]]
 def _why_new(new: Edges, before: Edges, earlier: Endings, endings: Endings) -> Reasons:
     ender = earlier.cause[new.first_fact]
     is_restored = (ender != HOLDS) & (endings.cause[ender] != HOLDS)
-    was_planned = np.isin(new.claim, before.claim[before.planned])
+    was_planned = among(new.claim, before.claim[before.planned])
     change = np.select([is_restored, new.planned, was_planned], ["restored", "planned", "completed"], "began")
     return change, np.where(is_restored, endings.cause[ender], new.first_fact), np.full(len(new), "")
 
@@ -40,13 +40,10 @@ def _why_gone(gone: Edges, standing: Standing) -> Reasons:
 def changes(standing: Standing, instant: int, nodes: Ints | None) -> pa.Table:
     """Each change has the sentence of the fact that brought it about."""
     facts, endings, (earlier, before) = standing.facts, standing.endings, standing.at(instant)
-    before, now = (
-        edges if nodes is None else edges[np.isin(edges.subject, nodes) | np.isin(edges.object, nodes)]
-        for edges in (before, standing.of_any_age)
-    )
-    new = now[~np.isin(now.key, before.key)]
+    before, now = (edges if nodes is None else edges[edges.touch(nodes)] for edges in (before, standing.of_any_age))
+    new = now[~among(now.key, before.key)]
     # A plan that has been carried out is told once, as completed.
-    gone = before[~np.isin(before.key, now.key) & ~(before.planned & np.isin(before.claim, now.claim))]
+    gone = before[~among(before.key, now.key) & ~(before.planned & among(before.claim, now.claim))]
 
     def told(edges: Edges, change: NDArray[Any], cause: Ints, because: NDArray[Any]) -> pa.Table:
         has_started = endings.status["actual"][cause] & (facts.starts[cause] != NEVER)

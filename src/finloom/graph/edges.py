@@ -29,6 +29,9 @@ class Edges:
     def __getitem__(self, chosen: Ints | Mask) -> Self:
         return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
+    def touch(self, nodes: Ints) -> Mask:
+        return np.isin(self.subject, nodes) | np.isin(self.object, nodes)
+
     @property
     def key(self) -> Ints:
         """What makes two edges of different dates the same."""

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from finloom.graph.facts import NEVER, Facts, Ints, Mask, coded, firsts, is_in
+from finloom.graph.facts import NEVER, Facts, Ints, Mask, among, coded, firsts, is_in
 from finloom.graph.rules import DEALS, KIN, RULES, Ending
 
 HOLDS = -1
@@ -15,7 +14,7 @@ def _next(keys: Ints, times: Ints, their_keys: Ints, their_times: Ints, strict: 
     """The order that sorts theirs by key and time, and the place in it of the first that follows each, or -1."""
     order = np.lexsort((their_times, their_keys))
     places = np.full(len(keys), -1)
-    near = np.flatnonzero(pd.Series(keys).isin(their_keys))
+    near = np.flatnonzero(among(keys, their_keys))
     # Ranks let a key and a time share one number.
     key, time = (
         np.unique(np.r_[mine[near], theirs[order]], return_inverse=True)[1]
@@ -66,6 +65,8 @@ class Endings:
     def _end(self, rows: Ints, keys: Ints, enders: Ints, their_keys: Ints, strict: bool, at: Ints) -> None:
         """A fact with a date of its own is ended by what happened since, and any other by what was said since."""
         facts = self._facts
+        is_near = among(their_keys, keys) if len(enders) > len(rows) else slice(None)
+        enders, their_keys = enders[is_near], their_keys[is_near]
         is_dated = facts.at[rows] < facts.known[rows]
         for part, times in ((is_dated, at[enders]), (~is_dated, np.maximum(at, facts.known)[enders])):
             order, places = _next(keys[part], facts.at[rows[part]], their_keys, times, strict)
@@ -101,7 +102,7 @@ class Endings:
         for name, rule in RULES.items():
             if rule.partial:
                 rows = np.flatnonzero(self._facts.of([name]) & self.status["actual"])
-                sentences = pc.replace_substring_regex(self._facts.table["evidence"].take(rows), r"\s+", " ")
+                sentences = pc.replace_substring_regex(self._facts.provenance["evidence"].take(rows), r"\s+", " ")
                 partial[rows] = pc.match_substring_regex(sentences, rule.partial, ignore_case=True).fill_null(False)
         return partial
 
@@ -125,7 +126,7 @@ class Endings:
         shared, rival = (facts.object, facts.subject)[:: 1 if ending.match == "other subject" else -1]
         keys = shared[np.r_[rows, enders]]
         if ending.listed:
-            headings, heading = coded(facts.table["predicate"].take(np.r_[rows, enders]))
+            headings, heading = coded(pc.utf8_lower(facts.table["predicate"].take(np.r_[rows, enders])))
             keys = keys * len(headings) + heading
         keys, their_keys = np.split(keys, [len(rows)])
         order, places = _next(keys, facts.at[rows], their_keys, facts.at[enders], strict=True)
@@ -138,5 +139,5 @@ class Endings:
         rows, causes = rows[places >= 0], enders[places[places >= 0]]
         family = facts.pairs(np.flatnonzero(facts.of(KIN) & self.status["actual"]), "either")
         low, high = np.sort([rival[rows], rival[causes]], axis=0)
-        strangers = ~np.asarray(pc.is_in(pa.array(low * len(facts.entities) + high), pa.array(family)))
+        strangers = ~among(low * len(facts.entities) + high, family)
         self._record(rows[strangers], causes[strangers])

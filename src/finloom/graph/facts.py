@@ -24,6 +24,11 @@ def is_in(words: pa.Array, wanted: Iterable[str]) -> Mask:
     return np.asarray(pc.is_in(words, pa.array(wanted, pa.string())))
 
 
+def among(keys: Ints, others: Ints) -> Mask:
+    """`np.isin` by hashing, which is several times as fast for large keys."""
+    return np.asarray(pc.is_in(pa.array(keys), pa.array(others)))
+
+
 def coded(words: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
     """The distinct words, sorted so that nothing depends on the order of rows, and the number of each row's."""
     encoded = words.fill_null("").dictionary_encode().combine_chunks()
@@ -44,9 +49,9 @@ class Facts:
     """
 
     def __init__(self, table: pa.Table, symmetric: Collection[str]) -> None:
+        self.table = table
         # Taking a few rows from a column of many chunks costs as much as copying it.
-        self.table = table = table.combine_chunks()
-        self.provenance = table.select(["known_at", "evidence", "source", "url", "fact_id"])
+        self.provenance = table.select(["known_at", "evidence", "source", "url", "fact_id"]).combine_chunks()
         self.entities, ends = coded(self.both_ends("_id"))
         self.subject, self.object = np.split(ends, 2)
         names, self.relation = coded(table["relation"])

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Collection
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +14,13 @@ from pandas import DataFrame
 from finloom.graph import centrality, paths
 from finloom.graph.changes import changes
 from finloom.graph.communities import louvain
-from finloom.graph.edges import Edges
 from finloom.graph.embedding import guess_types
 from finloom.graph.entities import NOBODY
 from finloom.graph.export import objects
 from finloom.graph.export.contents import Contents, of_network
-from finloom.graph.facts import Ints, Mask, coded, microseconds
-from finloom.graph.rules import QUESTIONS
+from finloom.graph.export.files import saver
+from finloom.graph.facts import Ints, coded, microseconds
+from finloom.graph.questions import answer
 from finloom.graph.standing import Standing
 from finloom.schema.clock import When
 from finloom.schema.errors import UsageError, check_choice
@@ -88,10 +90,6 @@ class Network:
         """Every edge, the best supported first. `sources` counts the independent texts behind each."""
         return _frame(self._standing.edge_columns(self._edges))
 
-    def _touching(self, nodes: Ints) -> Mask:
-        edges = self._standing.with_plans
-        return np.isin(edges.subject, nodes) | np.isin(edges.object, nodes)
-
     def _pair(self, one: str, other: str) -> tuple[Ints, Ints]:
         start, end = self._standing.find(one), self._standing.find(other)
         if len(start) and np.array_equal(start, end):
@@ -115,7 +113,7 @@ class Network:
     def related(self, one: str, other: str) -> DataFrame:
         """The edges between two entities, planned ones included; if there is none, the best paths of up to 3 hops."""
         standing, (start, end) = self._standing, self._pair(one, other)
-        direct = standing.with_plans[self._touching(start) & self._touching(end)]
+        direct = standing.with_plans[standing.with_plans.touch(start) & standing.with_plans.touch(end)]
         if count := standing.count_lapsed(start, end):
             log.warning(f"Facts between them that are rumoured, denied or ended: {count:,}. `finloom facts` has them.")
         if not len(direct):
@@ -124,28 +122,8 @@ class Network:
         return _frame(steps, standing.edge_columns(direct))
 
     def _ask(self, question: str, words: str) -> DataFrame:
-        standing, rule = self._standing, QUESTIONS[question]
-        entities, named = self._entities, self._entities.find(words)
-        if "product" in rule.about and len(alike := entities.with_words(words, "product")):
-            # "Boeing" can be an aircraft and a company at once, but "car" is not the ticker CAR.
-            others = np.setdiff1d(named if words.isupper() else entities.by_name(words), alike)
-            nodes = np.r_[alike, entities.choose(words, others, rule.about)]
-        else:
-            nodes = standing.find(words, rule.about)
-
-        def answers(edges: Edges) -> tuple[Mask, Mask]:
-            ends = (edges.object, rule.subjects), (edges.subject, rule.objects)
-            first, second = (np.isin(end, nodes) & standing.facts.of(names, edges.fact) for end, names in ends)
-            return first, first | second
-
-        near = self._edges[np.unique(self._graph.around(nodes)[0])]
-        is_subject, is_answer = answers(near)
-        edges, found = near[is_answer], np.where(is_subject, near.subject, near.object)[is_answer]
-        if not len(edges):
-            standing.explain_silence(f"{question} are known for {words!r}", words, answers(standing.with_plans)[1])
-        is_exact = np.isin(edges.subject, named) | np.isin(edges.object, named)
-        order = np.lexsort((~self._entities.of_type("person")[found], ~is_exact))
-        return _frame(standing.node_columns(found[order]), standing.edge_columns(edges[order]))
+        nodes, edges = answer(self._standing, question, words)
+        return _frame(self._standing.node_columns(nodes), self._standing.edge_columns(edges))
 
     def makers(self, product: str) -> DataFrame:
         """Who produces or has launched any product with these words in its name."""
@@ -176,31 +154,19 @@ class Network:
         ]
         nodes, edges = (_joined([level[side] for level in levels]) for side in (0, 1))
         if not len(edges):
-            self._standing.explain_silence(f"edge of {entity!r} holds", entity, self._touching(start))
+            self._standing.explain_silence(f"edge of {entity!r} holds", entity, self._standing.with_plans.touch(start))
         hop = {"hop": _numbered([level[0] for level in levels])}
         return _frame(hop, self._standing.node_columns(nodes), self._standing.edge_columns(self._edges[edges]))
 
     def exposure(self, entity: str, *, hops: int = 3) -> DataFrame:
         """Suppliers, their suppliers and so on, then likewise customers. `share` assumes that all are of one size."""
         _check_range("hops", hops, MOST_HOPS)
-        standing = self._standing
-        start = np.isin(np.arange(len(self._entities)), node := standing.find(entity))
-        chain = np.flatnonzero(standing.facts.of(["supplies"], self._edges.fact))
-        chain = chain[
-            self._graph.is_open(node, chain) | start[self._edges.subject[chain]] | start[self._edges.object[chain]]
-        ]
-        supplier, customer = self._edges.subject[chain], self._edges.object[chain]
-        rows = [
-            ([side] * len(edges), np.full(len(edges), tier), shares, far[edges], chain[edges])
-            for side, near, far in (("supplier", customer, supplier), ("customer", supplier, customer))
-            for tier, (edges, shares) in enumerate(paths.tiers(near, far, start, hops), 1)
-        ]
-        if not rows:
-            plans = self._touching(node) & standing.facts.of(["supplies"], standing.with_plans.fact)
+        standing, start = self._standing, self._standing.find(entity)
+        supplies = np.flatnonzero(standing.facts.of(["supplies"], self._edges.fact))
+        head, nodes, edges = paths.exposure(self._graph, supplies, start, hops)
+        if not len(edges):
+            plans = standing.with_plans.touch(start) & standing.facts.of(["supplies"], standing.with_plans.fact)
             standing.explain_silence(f"supplier or customer of {entity!r} is known", entity, plans)
-        tier, share, nodes, edges = (_joined([row[column] for row in rows]) for column in range(1, 5))
-        sides = pa.array([side for row in rows for side in row[0]], pa.string())
-        head = {"side": sides, "tier": tier, "share": share.astype(float).round(4)}
         return _frame(head, standing.node_columns(nodes), standing.edge_columns(self._edges[edges]))
 
     def central(self, measure: str = "pagerank", *, type: str | None = "organization") -> DataFrame:
@@ -269,6 +235,10 @@ class Network:
         if found.empty:
             standing.explain_silence(f"edge has changed since {since}", entity)
         return found
+
+    def export(self, path: str | PathLike[str], format: str | None = None, *, overwrite: bool = False) -> list[Path]:
+        """Write the network as `View.export` does."""
+        return saver(path, format, self._standing.view, overwrite)(self.contents)
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
         """Nodes are entity ids, and the key of an edge is its relation."""

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse.csgraph import yen
 
 from finloom.graph.adjacency import Adjacency
@@ -58,7 +60,7 @@ def shortest_paths(graph: Adjacency, start: Ints, end: Ints, hops: int, count: i
     return [[best_edge(*step) for step in pairwise(route)] for route in routes]
 
 
-def tiers(near: Ints, far: Ints, start: Mask, hops: int) -> Iterator[tuple[Ints, Floats]]:
+def _tiers(near: Ints, far: Ints, start: Mask, hops: int) -> Iterator[tuple[Ints, Floats]]:
     """Follow edges from their `near` end to their `far` one. For each tier: an edge to each new entity, and its share.
 
     Texts rarely give volumes, so each company's share is split evenly among its own suppliers, or customers.
@@ -75,3 +77,18 @@ def tiers(near: Ints, far: Ints, start: Mask, hops: int) -> Iterator[tuple[Ints,
         edges = np.sort(edges[firsts(far[edges])])
         edges = edges[np.argsort(-share[far[edges]], kind="stable")]
         yield edges, share[far[edges]]
+
+
+def exposure(graph: Adjacency, supplies: Ints, start: Ints, hops: int) -> tuple[dict[str, Any], Ints, Ints]:
+    """Up the chain of these edges, then down it: the side, tier and share of each entity, its node, and its edge."""
+    supplies = supplies[graph.is_open(start, supplies) | graph.edges[supplies].touch(start)]
+    supplier, customer = graph.edges.subject[supplies], graph.edges.object[supplies]
+    found = [
+        (side, tier, share, node, edge)
+        for side, near, far in (("supplier", customer, supplier), ("customer", supplier, customer))
+        for tier, (edges, shares) in enumerate(_tiers(near, far, np.isin(np.arange(graph.size), start), hops), 1)
+        for share, node, edge in zip(shares.tolist(), far[edges].tolist(), supplies[edges].tolist(), strict=True)
+    ]
+    sides, tiers, weights, nodes, chain = ([row[column] for row in found] for column in range(5))
+    head = {"side": pa.array(sides, pa.string()), "tier": np.array(tiers, int), "share": np.array(weights, float)}
+    return head, np.array(nodes, int), np.array(chain, int)
