@@ -63,33 +63,39 @@ class Training:
             loss = loss + network.translation(self._facts[:, torch.randint(self._facts.shape[1], (FACTS_A_STEP,))])
         return loss
 
-    def epoch(self, groups: Sequence[Sequence[Indices]]) -> None:
+    def epoch(self, groups: Sequence[Sequence[Indices]]) -> Network:
+        """Returns a network with the mean of the weights over the epoch's steps, each of which is mostly noise."""
         self.network.train()
-        for index in torch.randperm(len(groups)).tolist():
+        mean = copy.deepcopy(self.network)
+        pairs = [(kept.data, own.data) for kept, own in zip(mean.parameters(), self.network.parameters(), strict=True)]
+        for step, index in enumerate(torch.randperm(len(groups)).tolist(), 1):
             self._optimiser.zero_grad()
             self._loss(self.batch(groups[index])).backward()
             self._optimiser.step()
+            for kept, own in pairs:
+                kept.lerp_(own, 1 / step)
+        mean.eval()
+        return mean
 
-    def correlation(self, groups: Sequence[Sequence[Indices]]) -> float:
+    def correlation(self, network: Network, groups: Sequence[Sequence[Indices]]) -> float:
         """The mean over days of the correlation of the scores with the order of returns."""
-        self.network.eval()
         days = []
         with torch.no_grad():
             for group in groups:
                 batch = self.batch(group)
-                scores = self.network(batch, self.days.windows(batch.rows))
+                scores = network(batch, self.days.windows(batch.rows))
                 pairs = torch.stack([scores, -self._outcomes[1, batch.rows]]).split([len(rows) for rows in group], 1)
                 days += [torch.corrcoef(pair)[0, 1] for pair in pairs if pair.shape[1] > 1]
         return float(torch.stack(days).nan_to_num().mean()) if days else 0.0
 
     def run(self, learning: Indices, validation: Indices, epochs: int, patience: int) -> list[float]:
-        """Leave the network as it was after its best epoch, and return each epoch's correlation."""
+        """Leave the network with its best epoch's mean weights, and return each epoch's correlation."""
         groups, held_out, record, best = self.groups(learning), self.groups(validation), [], {}
         for epoch in range(epochs):
-            self.epoch(groups)
-            record.append(self.correlation(held_out))
+            mean = self.epoch(groups)
+            record.append(self.correlation(mean, held_out))
             if np.argmax(record) == epoch:
-                best = copy.deepcopy(self.network.state_dict())
+                best = mean.state_dict()
             elif epoch - np.argmax(record) >= patience and (epoch + 1) * len(groups) >= LEAST_STEPS:
                 break
         self.network.load_state_dict(best)
