@@ -25,6 +25,7 @@ TABLE_FACTS = {
     "sector_changes": ["companies WHERE coalesce(sector, industry) IS NOT NULL"],
     "index_spells": ["memberships"],
 }
+DERIVED = ("trends", "surprises", "payouts")
 EDGES = {
     "text_edges": ["facts"],
     "given_edges": ["given_facts"],
@@ -47,7 +48,10 @@ def _definitions() -> dict[str, str]:
 class Session:
     """`variables` are those that the scripts name in their first lines."""
 
-    def __init__(self, connection: Connection, market: Market, variables: dict[str, Any]) -> None:
+    def __init__(
+        self, connection: Connection, market: Market, variables: dict[str, Any], *, with_derived: bool = True
+    ) -> None:
+        facts = {name: tables for name, tables in TABLE_FACTS.items() if with_derived or name not in DERIVED}
         self._connection, self._market = connection, market
         self._made: set[str] = set()
         self._heeded: Collection[str] | None = None
@@ -57,7 +61,7 @@ class Session:
             "closes": self._closes,
             "all_edges": lambda: self._union("all_edges", "no_edges", EDGES),
             "findings": lambda: self._union("findings", "no_findings", CHECKS),
-            "table_facts": lambda: self._union("table_facts", "no_table_facts", TABLE_FACTS),
+            "table_facts": lambda: self._union("table_facts", "no_table_facts", facts),
         }
         connection.execute(";".join(f"SET VARIABLE {name} = {value}" for name, value in variables.items()))
 

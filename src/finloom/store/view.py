@@ -35,13 +35,14 @@ class View:
     """The rows with `known_at <= instant`. Tables come as pandas DataFrames, with times in UTC.
 
     With `dated_links`, each row is linked to companies using only the texts known with it, so that one view can serve
-    every earlier origin of a forecast.
+    every earlier origin of a forecast. Without `with_derived`, the facts that follow from figures are not worked out.
     """
 
     database: Database
     instant: datetime = END_OF_TIME
     with_backdated: bool = True
     dated_links: bool = False
+    with_derived: bool = True
 
     @property
     def market(self) -> Market:
@@ -66,7 +67,7 @@ class View:
             "mutual": [relation.name for relation in relations if relation.symmetric],
         }
         with self.database.connect() as connection:
-            yield Session(connection, self.market, variables)
+            yield Session(connection, self.market, variables, with_derived=self.with_derived)
 
     def _fetch(self, query: str, values: Sequence[Any] = ()) -> pa.Table:
         with self.session() as session:
