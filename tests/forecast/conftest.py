@@ -96,3 +96,42 @@ def traded(build, trade):
 @pytest.fixture
 def links_audit(traded):
     return traded, {"as_of": "2021-02-21"}
+
+
+@pytest.fixture(scope="session")
+def reporting(tmp_path_factory):
+    """Twelve companies' seasonal revenue. Each quarter has a shock, which a company's guidance gives away.
+
+    Every third company's year ends in January. Names link to tickers only through the texts.
+    """
+    random, rows, news = np.random.default_rng(0), [], []
+    for number, name in enumerate(NAMES):
+        ends = pd.date_range("2014", periods=28, freq="QE-JAN" if number % 3 == 0 else "QE")
+        seasons = np.tile(random.normal(0, 0.15, 4), 7)
+        revenue = (200e6 * np.exp(random.normal(0.003, 0.04, 28).cumsum() + seasons)).round(-5)
+        ticker = name[:4].upper() + "X"
+        for end, value, before in zip(ends, revenue, [np.nan] * 4 + list(revenue), strict=False):
+            rows.append((ticker, end, end + pd.Timedelta(days=25 + number), value, value - 200e6, value * 3))
+            if end.year >= 2016:
+                level, way = f"${value / 1e6:.1f} million", "rise" if value > before else "fall"
+                words = f"revenue of {level}" if number % 2 else f"revenue to {way}"
+                news.append((end - pd.Timedelta(days=40), f"{name} Corp ({ticker}) expects {words} this quarter."))
+    statements = pd.DataFrame(rows, columns=["ticker", "period_end", "published_at", "revenue", "net_income", "assets"])
+    tickers, months = statements["ticker"].unique(), pd.date_range("2013", "2021", freq="MS")
+    days = pd.bdate_range("2018", "2020-12-31")
+    closes = pd.DataFrame(50 * np.exp(random.normal(0, 0.01, (len(days), 3)).cumsum(0)), days, tickers[:3])
+    links = {"subject": tickers[:6], "relation": "supplies", "object": tickers[6:]}
+    tables = {
+        "statements": statements,
+        "news": pd.DataFrame(news, columns=["published_at", "text"]),
+        "prices": closes.stack().rename_axis(["date", "ticker"]).reset_index(name="close"),
+        "INDPRO": pd.DataFrame({"date": months, "value": 100 + random.normal(0, 1, len(months)).cumsum()}),
+        "links": pd.DataFrame(links | {"published_at": pd.date_range("2015", periods=6, freq="YS")}),
+        "companies-2016-05-01": pd.DataFrame({"ticker": tickers, "sector": ["Energy", "Utilities"] * 6}),
+    }
+    folder = tmp_path_factory.mktemp("reporting")
+    store = finloom.open(folder / "market.finloom")
+    for name, table in tables.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    store.ingest(*(folder / f"{name}.csv" for name in tables), workers=1)
+    return store

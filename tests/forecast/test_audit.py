@@ -26,6 +26,11 @@ def ranking_audit(planted):
 
 
 @pytest.fixture
+def revenue_audit(reporting):
+    return reporting, {"as_of": "2017-03-24"}
+
+
+@pytest.fixture
 def quick(monkeypatch):
     """Cut every model's training short."""
 

@@ -12,6 +12,7 @@ from finloom.forecast.links.task import Links
 from finloom.forecast.plan import Plan, Progress
 from finloom.forecast.ranking import study as studying
 from finloom.forecast.ranking.task import Ranking
+from finloom.forecast.revenue.task import Revenue
 from finloom.forecast.task import Task
 from finloom.schema.clock import When
 from finloom.schema.errors import UsageError, check_choice
@@ -20,6 +21,7 @@ from finloom.store.view import View
 TASKS: dict[str, type[Task]] = {
     "ranking": Ranking,
     "links": Links,
+    "revenue": Revenue,
 }
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-TaskName = Annotated[str, Argument(metavar="TASK", help="ranking or links")]
+TaskName = Annotated[str, Argument(metavar="TASK", help="ranking, revenue or links")]
 ModelName = Annotated[
     str, Option("--model", help="auto, package.module:Name or a built-in's name. A wrong name lists them.")
 ]
@@ -34,6 +34,12 @@ TASK_OPTIONS: dict[str, Any] = {
         list[str] | None, Option(metavar="KIND", help="links: also use concepts, forecast, rumoured or denied facts.")
     ],
     "unstated": Annotated[bool | None, Option("--unstated", help="links: list only links never mentioned.")],
+    "concept": Annotated[str | None, Option(help="revenue: the figure to forecast, such as net_income.")],
+    "period": Annotated[str | None, Option(help="revenue: quarter (default), half or year.")],
+    "ahead": Annotated[int | None, Option(metavar="N", help="revenue: periods after the one now ending. Default: 0.")],
+    "encoder": Annotated[str | None, Option(help="Text vectors: reader (default), a Hugging Face name or a folder.")],
+    "projection": Annotated[str | None, Option(help="fintechkg: none (default), linear, mlp or autoencoder.")],
+    "snapshots": Annotated[int | None, Option(help="fintechkg: how many graphs of four months each. Default: 3.")],
     "device": Annotated[str | None, Option(help="Neural models: cpu (default), cuda, or auto for a GPU if any.")],
 }
 

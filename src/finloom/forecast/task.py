@@ -43,6 +43,8 @@ class Task(ABC):
     """Each group of features, with what a user whose store lacks it can do."""
     plain_inputs: ClassVar[tuple[str, ...]]
     """The inputs that are neither graph nor text."""
+    plain_words: ClassVar[str] = ""
+    """What the table calls those, if they are too many to list."""
     lower_is_better: ClassVar[tuple[str, ...]] = ()
     headline: ClassVar[int] = 8
     """How many of the metrics the printed summary shows."""

@@ -15,7 +15,7 @@ Measured = Mapping[str, Mapping[str, Estimate]]
 
 
 def plain_name(task: Task, model: str) -> str:
-    return f"{model} on {', '.join(task.plain_inputs)}"
+    return f"{model} on {task.plain_words or ', '.join(task.plain_inputs)}"
 
 
 def standing(task: Task, measured: Measured) -> str:

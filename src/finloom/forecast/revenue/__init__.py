@@ -1,0 +1,1 @@
+"""The task `revenue`: will a period's figure be above that of a year before?"""
