@@ -23,6 +23,7 @@ def figures(ends, values=None, lag=30):
 
 def cases(*tables, ahead=0, until="2030"):
     until, rows = pd.Timestamp(until, tz="UTC"), pd.concat(tables).assign(company="A", concept="revenue")
+    rows = rows.assign(currency=rows.get("currency"))
     statements = Statements(rows[rows["known_at"] <= until], "revenue", 3)
     asked = questions(statements, ahead, ZONE, until)
     origin = pd.to_datetime(asked["at"], unit="us", utc=True).dt.tz_convert(ZONE).dt.strftime("%Y-%m-%d %H:%M")
@@ -73,6 +74,12 @@ def test_a_label_is_the_first_figure_against_the_year_ago_one_as_it_then_stood()
 def test_a_new_fiscal_calendar_is_not_compared_with_the_old():
     found = cases(figures([*QUARTERS[:6], *pd.date_range("2016-10", periods=6, freq="QE-JAN")])).dropna()
     assert list(found.index) == ["2016-03-31", "2016-06-30", "2017-10-31", "2018-01-31"]
+
+
+def test_figures_in_another_currency_or_scale_are_not_compared():
+    euros, thousands = figures(QUARTERS[4:8]).assign(currency="EUR"), figures(QUARTERS[8:], [0.1, 0.1, 0.1, 90])
+    found = cases(figures(QUARTERS[:4]).assign(currency="USD"), euros, thousands).dropna()
+    assert list(found.index) == ["2017-12-31"]
 
 
 def test_ahead_moves_the_period_and_not_the_origin():

@@ -94,6 +94,12 @@ def test_years_and_balances(store, write):
         store.forecast("revenue")
     live = store.forecast("revenue", as_of="2019-12-24", period="year", concept="assets", ahead=1)
     assert set(live["period_end"].astype(str)) == {"2020-12-31"} and live["p_up"].min() > 0.5
+    quarters = pd.date_range("2018", periods=7, freq="QE")
+    rows = [f"{t},{end:%F},{25 + way * (end.year > 2018)}" for t, way in (("T1", 5), ("T2", -5)) for end in quarters]
+    store.ingest(write("quarterly.csv", "\n".join(["ticker,period_end,revenue", *rows])))
+    live = store.forecast("revenue", "T1", "T2", as_of="2019-12-24", period="year").set_index("ticker")
+    assert live.loc["T1", "p_up"] > 0.8 and live.loc["T2", "p_up"] < 0.3
+    assert "[statements] The quarters published since are -20.0% on the year." in live.loc["T2", "evidence"]
 
 
 def test_an_undated_statement_counts_from_day_90(store, write):

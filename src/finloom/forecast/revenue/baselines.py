@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from finloom.forecast.protocols import Cases, State
 from finloom.forecast.revenue.statements import Floats
@@ -13,12 +12,6 @@ from finloom.schema.errors import UsageError
 
 def share_up(up: Floats) -> float:
     return float((up.sum() + 1) / (len(up) + 2))
-
-
-def _statements(cases: Cases, model: str) -> pd.DataFrame:
-    if "statements" not in cases.groups:
-        raise UsageError(f"The model {model} needs the group of features `statements`.")
-    return cases.features[cases.groups["statements"]]
 
 
 @dataclass
@@ -39,7 +32,7 @@ class Repeat:
 
     @staticmethod
     def _fell(cases: Cases) -> np.ndarray:
-        return np.asarray(_statements(cases, "repeat")["growth_1"] <= 0)
+        return np.asarray(cases.features.reindex(columns=["growth_1"])["growth_1"] <= 0)
 
     def fit(self, cases: Cases) -> Self:
         up, fell = np.asarray(cases.target), self._fell(cases)
@@ -59,7 +52,9 @@ class Boosted:
 
     @staticmethod
     def _table(cases: Cases) -> Floats:
-        return _statements(cases, "lightgbm").filter(regex=r"^(growth_\d+|steps)$").to_numpy(float)
+        if "statements" not in cases.groups:
+            raise UsageError("The model lightgbm needs the group of features `statements`.")
+        return cases.features.filter(regex=r"^(growth_\d+|steps)$").to_numpy(float)
 
     def fit(self, cases: Cases) -> Self:
         import lightgbm

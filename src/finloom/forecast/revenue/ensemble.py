@@ -58,6 +58,8 @@ class _Tables:
         rates, swing = own.drop(columns=UNITLESS), own["swing"]
         swings = rates.div(swing, axis=0)
         middle = swings[["growth_1", "seasonal", "seasonal_from_all"]].mean(axis=1).fillna(swings["over_base"])
+        if "so_far" in swings:  # the quarters already published all but settle the year now ending
+            middle = (4 * swings["so_far"]).where(own["steps"] == 1).fillna(middle)
         plain = own[UNITLESS].assign(swing=np.log(swing / 0.05), steps=own["steps"] - 1, middle=np.tanh(middle / 4))
         self.rule = 2.5 * np.tanh(middle.fillna(0).to_numpy() / 2)
         self.trees = np.hstack([plain, swings, rates[["growth_1", "seasonal", "over_base", "trend"]]])

@@ -118,3 +118,21 @@ def line_features(statements: Statements, asked: pd.DataFrame, name: str, spelli
         f"{name}_move": level[:, 0] - level[:, 1],
         f"{name}_turn": level[:, 0] - level[:, 1] - level[:, year] + level[:, year + 1],
     }
+
+
+def quarter_features(statements: Statements, asked: pd.DataFrame) -> Features:
+    """Growth on the year of the quarters published since the last whole period: of all together, and of the latest."""
+    so_far, latest = np.full((2, len(asked)), np.nan)
+    if (quarters := statements.quarters) is not None:
+        code = quarters.codes(statements.companies)[asked["code"]]
+        at, count = asked["at"].to_numpy(), statements.months // 3
+        since = statements.own.ends[statements.own.row(asked["code"].to_numpy(), asked["last"].to_numpy(), at)]
+        figures = quarters.own.back(code.clip(0), quarters.slot(code, since) + count, at, count + 4)
+        figures[code < 0] = np.nan
+        now, before = (
+            np.where(np.isnan(figures[:, :-4] + figures[:, 4:]), np.nan, f) for f in (figures[:, :-4], figures[:, 4:])
+        )
+        unit, newest = unit_of(figures), (np.arange(len(asked)), np.isfinite(now).argmax(1))
+        so_far = levels(quietly(np.nanmean, now), unit) - levels(quietly(np.nanmean, before), unit)
+        latest = levels(now[newest], unit) - levels(before[newest], unit)
+    return {"so_far": so_far, "latest_quarter": latest}

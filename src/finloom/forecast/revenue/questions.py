@@ -11,6 +11,7 @@ import pandas as pd
 from finloom.forecast.revenue.statements import MONTH, SAME_PERIOD, Floats, Ints, Statements, instants
 
 NOTICE = 7  # days from the origin to the period's end
+OTHER_SCALE = 200  # figures so many times apart are in different units, as the store also takes them to be
 DAY = 86_400_000_000
 
 
@@ -82,7 +83,7 @@ def questions(statements: Statements, ahead: int, zone: str, until: datetime, *,
 def answers(statements: Statements, asked: pd.DataFrame) -> pd.DataFrame:
     """Each period's `figure` as first published, the `year_ago` one as it then stood, and when both were `known_at`.
 
-    Where the fiscal calendar moved, the two do not compare and there is no figure.
+    Where the fiscal calendar, the currency or the scale changed, the two do not compare and there is no figure.
     """
     own, code, slot = statements.own, asked["code"].to_numpy(), asked["slot"].to_numpy()
     row, before = own.first(code, slot), slot - statements.per_year
@@ -91,6 +92,10 @@ def answers(statements: Statements, asked: pd.DataFrame) -> pd.DataFrame:
     compares = (np.abs(own.ends[row] - asked["end"].to_numpy()) <= SAME_PERIOD) & (
         np.abs(own.ends[row] - own.ends[earlier] - 12 * MONTH) <= SAME_PERIOD
     )
+    currency = np.append(pd.factorize(own.rows["currency"])[0], -1)
+    compares &= (currency[row] == currency[earlier]) | (np.minimum(currency[row], currency[earlier]) < 0)
+    least, most = np.sort(np.abs([own.values[row], own.values[earlier]]), 0)
+    compares &= (least == 0) | (most <= OTHER_SCALE * least)
     found = {"figure": own.values[row], "year_ago": own.values[earlier]}
     known_at = pd.to_datetime(np.where(compares, at, 0), unit="us", utc=True)
     return pd.DataFrame(found).assign(known_at=known_at).where(pd.Series(compares), axis=0)

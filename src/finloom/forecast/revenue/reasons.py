@@ -71,6 +71,12 @@ class Teller:
                 yield case, f"{words} That is the figure to beat."
             if np.isfinite(growth := own["seasonal"][case]) and self._sources.track.is_logarithm[case]:
                 yield case, f"The same stretch of earlier years would give {np.expm1(growth):+.1%} on the year."
+            if (
+                "so_far" in own
+                and np.isfinite(growth := own["so_far"][case])
+                and self._sources.track.is_logarithm[case]
+            ):
+                yield case, f"The quarters published since are {np.expm1(growth):+.1%} on the year."
             for name in ("assets", "goodwill"):
                 if name != statements.concept and abs(own[f"{name}_over_base"][case]) > SHARP_MOVE:
                     held = (self._figure(s, code, last, at, base) for s in LINES[name] if s in statements.lines)

@@ -72,6 +72,8 @@ class Sources:
     def own(self) -> Features:
         asked = self.asked
         features = history.own_features(self.track, (asked["slot"] - asked["last"]).to_numpy())
+        if self.statements.months > 3:
+            features |= history.quarter_features(self.statements, asked)
         for name, spellings in LINES.items():
             if name != self.statements.concept:
                 features |= history.line_features(self.statements, asked, name, spellings)

@@ -108,6 +108,9 @@ class Statements:
     So two vendors' ends for one period share a slot, and nothing published later renumbers it.
     """
 
+    quarters: "Statements | None" = None
+    """The same concept by quarter, where the period is longer."""
+
     def __init__(self, figures: pd.DataFrame, concept: str, months: int) -> None:
         self.concept, self.months, self.per_year, self.length = concept, months, 12 // months, months * MONTH
         figures = figures.assign(at=instants(figures["known_at"]), end=days(figures["period_end"]))
@@ -121,10 +124,14 @@ class Statements:
 
     @classmethod
     def of(cls, view: View, concept: str, months: int, others: Sequence[str] = ()) -> Self:
-        figures = _of_length(view.fundamentals(concepts=[concept, "revenue", *others]), months)
+        held = view.fundamentals(concepts=[concept, "revenue", *others])
+        figures, quarters = _of_length(held, months), _of_length(held[held["concept"] == concept], 3)
         if not (figures["concept"] == concept).any():
             raise _missing(view, concept, months)
-        return cls(figures, concept, months)
+        statements = cls(figures, concept, months)
+        if months > 3 and len(quarters):
+            statements.quarters = cls(quarters, concept, 3)
+        return statements
 
     def codes(self, companies: Any) -> Ints:
         """-1 for a company with no figure of the concept."""
