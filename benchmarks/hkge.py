@@ -3,7 +3,8 @@
     python -m benchmarks.hkge STORE... [--days 80]
 
 Both have the same weights, Transformer, losses and edges, and the run stops unless they give the same scores. The
-loop's graphs are made before its clock starts, and hold only the nodes that have an edge that day.
+loop's graphs are made before its clock starts, and hold only the nodes that have an edge that day. The last column
+gives the loop PyTorch's own Transformer layer as well.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from finloom.forecast.ranking.hkge.batches import Days, Neighbourhood
 from finloom.forecast.ranking.hkge.graph import Graph
 from finloom.forecast.ranking.hkge.model import Hkge
 from finloom.forecast.ranking.hkge.network import Network
+from finloom.forecast.ranking.hkge.sequence import Transformer
 from finloom.forecast.ranking.hkge.training import Training
 from finloom.forecast.ranking.task import Ranking
 
@@ -55,6 +57,11 @@ class LoopNetwork(Network):
         return nodes[around.company]
 
 
+class LoopTransformer(Transformer):
+    def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        return self.layer(self.embed(windows) + self.positions)[:, -1]
+
+
 def as_loop(training: Training) -> Training:
     loop = copy.copy(training)
     loop.network, loop.days, loop._kept = copy.deepcopy(training.network), copy.copy(training.days), {}
@@ -87,9 +94,13 @@ def measure(path: str, days: int) -> str:
     graphs = [loop.batch(group) for group in one_by_one]
     torch.testing.assert_close(scores(training, groups[:1]), scores(loop, one_by_one[: len(groups[0])]))
     fast, slow = np.min([(seconds(training.epoch, groups), seconds(loop.epoch, one_by_one)) for _ in range(2)], axis=0)
+    loop.network.transformer.__class__ = LoopTransformer
+    plain = seconds(loop.epoch, one_by_one)
     sizes = np.mean([(len(day.rows), len(day.around.types), day.around.hops.shape[1]) for day in graphs], axis=0)
     shape = " | ".join(f"{size:,.0f}" for size in sizes)
-    return f"| {path} | {shape} | {slow:.2f} | {fast:.2f} | {slow / fast:.1f} | {slow / first:.1f} |"
+    return (
+        f"| {path} | {shape} | {slow:.2f} | {fast:.2f} | {slow / fast:.1f} | {slow / first:.1f} | {plain / fast:.1f} |"
+    )
 
 
 def main() -> None:
@@ -98,7 +109,7 @@ def main() -> None:
     parser.add_argument("--days", type=int, default=80)
     args = parser.parse_args()
     torch.set_num_threads(1)
-    print("| Store | Stocks | Nodes | Edges a day | The loop | Finloom | Ratio | In the first epoch |")
+    print("| Store | Stocks | Nodes | Edges a day | The loop | Finloom | Ratio | First epoch | Stock Transformer |")
     for path in args.stores:
         print(measure(path, args.days), flush=True)
 

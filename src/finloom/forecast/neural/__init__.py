@@ -1,4 +1,4 @@
 """Neural layers that the tasks share, in plain PyTorch.
 
-Only `runtime` can be imported without the extra `neural`. A model calls its `require` before importing the rest.
+A task lists a model that imports them through `models.Lazy`, which names the missing extra.
 """

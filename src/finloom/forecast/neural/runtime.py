@@ -1,28 +1,17 @@
-"""What every neural model needs around it: the extra, a device, a seed and its weights as arrays."""
+"""What every neural model needs around it: a device, a seed and its weights as arrays."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import torch
 from numpy.typing import NDArray
 
-from finloom.schema.errors import FinloomError, UsageError
-
-if TYPE_CHECKING:
-    import torch
+from finloom.schema.errors import UsageError
 
 
-def require(what: str) -> None:
-    """`what` opens the message, as in "The model hkge"."""
-    if not (find_spec("torch") and find_spec("safetensors")):
-        raise FinloomError(f"{what} needs the extra `neural`: pip install '.[neural]' in the clone.")
-
-
-def choose_device(name: str = "cpu") -> "torch.device":
+def choose_device(name: str = "cpu") -> torch.device:
     """`auto` is a GPU if there is one. Only the CPU repeats its sums to the last digit, as the audit demands."""
-    import torch
-
     gpu = None if name == "cpu" else torch.accelerator.current_accelerator(check_available=True)
     gpus = [] if gpu is None else [gpu.type, *(f"{gpu.type}:{i}" for i in range(torch.accelerator.device_count()))]
     if name not in (choices := ["auto", "cpu", *gpus]):
@@ -31,10 +20,8 @@ def choose_device(name: str = "cpu") -> "torch.device":
 
 
 @contextmanager
-def seeded(seed: int, device: "torch.device | None" = None) -> Iterator[None]:
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
     """Seed PyTorch inside the block, and leave the caller's random state as it was."""
-    import torch
-
     on_gpu = device is not None and device.type != "cpu"
     gpus = range(torch.accelerator.device_count() if on_gpu else 0)
     with torch.random.fork_rng(gpus):
@@ -43,13 +30,11 @@ def seeded(seed: int, device: "torch.device | None" = None) -> Iterator[None]:
         yield
 
 
-def arrays_of(network: "torch.nn.Module") -> dict[str, NDArray[Any]]:
+def arrays_of(network: torch.nn.Module) -> dict[str, NDArray[Any]]:
     """A network's weights for a model's `state`, which is saved as safetensors."""
     return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
 
 
-def restore_arrays(network: "torch.nn.Module", state: Mapping[str, Any]) -> None:
+def restore_arrays(network: torch.nn.Module, state: Mapping[str, Any]) -> None:
     """`state` may hold more than the network's weights."""
-    import torch
-
     network.load_state_dict({name: torch.tensor(state[name]) for name in network.state_dict()})
