@@ -19,12 +19,13 @@ from training.corpora import text_hash
 
 LABELS = Path(__file__).parent / "labels"
 WORDS, SAMPLE = 120_000, 100
+SEED = 3  # a new reader gets a new one, so that no sample is one whose errors were studied
 
 
 def sample(corpus: str, data: Path) -> dict[str, str]:
     """Facts drawn evenly from those that a random part of the corpus adds to the graph, as text for a labeller."""
     documents, chosen, words = CORPORA[corpus](data), [], 0
-    random.Random(2).shuffle(documents)
+    random.Random(SEED).shuffle(documents)
     while documents and words < WORDS:
         chosen.append(documents.pop())
         words += len(chosen[-1].text.split())
@@ -39,7 +40,7 @@ def sample(corpus: str, data: Path) -> dict[str, str]:
                     f"{before[:300]}{' … ' * (len(before) > 300)}{before[300:][-500:]} >>> {sentence} <<<".split()
                 )
                 facts[text_hash(f"{document.text}{fact['start']}{claim}")] = f"{claim}\n{shown}"
-    return dict(random.Random(2).sample(sorted(facts.items()), SAMPLE))
+    return dict(random.Random(SEED).sample(sorted(facts.items()), SAMPLE))
 
 
 def main() -> None:
