@@ -128,3 +128,12 @@ def test_a_bare_date_in_disguise_is_never_taken_for_midnight(load, write):
 
 def test_the_date_in_a_path_does_not_stand_in_for_an_unrecognised_column(load, write):
     assert load(write("from_2020-01-01.csv", "text,Datum\na,2020-09-09\n")).documents[0].published is None
+
+
+def test_what_only_looks_like_a_time_of_publication_is_not_taken_for_one(load, write):
+    [document] = load(write("a.csv", "date,title\n2021-03-15 00:00:00+00:00,a\n")).documents
+    assert document.published == Stamp(datetime(2021, 3, 15), date_only=True)
+    assert load(write("AAPL_10-K_2020-09-26.txt", "Sales rose.")).documents[0].published is None
+    assert load(write("2020-09-26.txt", "For the year ended September 26, 2020.")).documents[0].published is None
+    [document] = load(write("b.csv", "date,timezone,title\n2021-03-15 13:30,America/Los_Angeles,a\n")).documents
+    assert document.zone == "America/Los_Angeles"

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import finloom
+from finloom.sources.kinds import recognise
 
 
 @pytest.mark.parametrize(
@@ -226,3 +227,33 @@ def test_public_tables_load_as_they_lie(data, folder, counts):
 def test_a_macro_series_dated_by_its_periods(load, write, periods, second, step):
     rows = load(write("cpi.csv", "date,value\n{},1\n{},2\n".format(*periods))).rows
     assert (rows[1]["date"], rows[1]["step"], rows[1]["concept"]) == (second, step, "consumer_prices")
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "kind"),
+    [
+        ("a.csv", "DATE,DFF", "macro"),
+        ("a.csv", "Date,AAPL,LOW,MSFT,^VIX", "prices"),
+        ("a.csv", "date,ticker,headline,close", "documents"),
+        ("a.csv", "ticker,date,revenue,price", "fundamentals"),
+        ("a.csv", "date,ticker,side,quantity,price", None),
+        ("a.csv", "ticker,name,cik,start_date,end_date", "companies"),
+        ("sp500_members.csv", "ticker,name,start_date", "membership"),
+        ("a.csv", "ticker,date,actual,estimate", "earnings"),
+    ],
+)
+def test_a_header_tells_its_kind(name, header, kind):
+    assert recognise(tuple(header.split(",")), {}, None, name) == kind
+
+
+def test_shares_and_per_share_figures_keep_their_own_scale(load, write):
+    title = '"In millions, except number of shares which are reflected in thousands and per share amounts",,,,\n'
+    rows = load(write("A.csv", title + "period_end,Net sales,Diluted,Shares used,OPM %\n2020-12-31,5,1.4,7,25\n")).rows
+    assert [row["value"] for row in rows] == [5e6, 1.4, 7e3, 25]
+
+
+def test_a_monthly_series_filled_forward_stays_monthly_and_two_figures_for_a_date_are_refused(load, write):
+    rows = load(write("macro.csv", "date,unemployment\n2020-04-01,14.7\n2020-04-02,14.7\n2020-04-03,14.7\n")).rows
+    assert [(row["date"], row["step"]) for row in rows] == [(date(2020, 4, 1), 30)]
+    found = load(write("macro_b.csv", "country,year,value\nUS,2019,2.3\nDE,2019,1.1\n"))
+    assert (found.rows, "--column series" in found.problems[0].cause) == ([], True)

@@ -27,13 +27,14 @@ def test_a_ticker_that_changes_hands_does_not_join_its_prices(store, write):
 def test_a_renamed_company_stays_one_and_a_vendors_ticker_is_that_of_its_day(store, write):
     store.ingest(
         write("list.csv", "ticker,name\nFB,Facebook Inc\n"),
+        write("today.csv", "ticker,name,cik\nMETA,Meta Platforms,1\nFB,Buffer Fund,2\n"),
         write("renames.csv", RENAME),
         write("FB.csv", closes("2022-06-07,100", "2022-06-08,101")),
         write("META.csv", closes("2021-07-01,15", "2022-06-09,102.01")),  # a fund had the ticker before
     )
     bars = store.prices("META")
     assert list(bars["ticker"]) == ["FB", "FB", "META"]
-    assert_returns(bars, [nan, 0.01, 0.01])
+    assert_returns(bars, [nan, 0.01, nan])
 
     statement = write("statements.csv", "ticker,period_end,revenue\nMETA,2019-12-31,5\nLONE,2019-12-31,1\n")
     assert any("META" in finding and "--tickers-as-of" in finding for finding in store.ingest(statement).findings)
@@ -83,6 +84,16 @@ def test_conflicting_bars_are_reported_and_settled_alike_in_any_order(tmp_path, 
 
 def test_index_membership_does_not_show_when_it_will_end(store, write):
     store.ingest(write("sp500.csv", "ticker,start_date,end_date\nA,2015-03-02,2019-06-03\nB,2020-01-06,\n"))
+    store.ingest(write("sp500 members.csv", "ticker,start_date,end_date\nA,2015-03-02,\n"))
     assert store.as_of("2019-01-01").membership()[["index", "ticker"]].values.tolist() == [["sp500", "A"]]
     assert store.as_of("2019-01-01").facts("A")["holds_until"].isna().all()
     assert store.membership()["left_at"].dt.year.fillna(0).tolist() == [2019, 0]
+
+
+def test_only_files_of_a_single_day_are_joined_for_a_return(store, write):
+    days = [
+        write(f"{day}/prices.csv", closes(f"2021-03-{day},{close}", ticker="A")) for day, close in ((15, 10), (16, 11))
+    ]
+    old, new = closes("2021-03-15,10", "2021-03-16,11"), closes("2021-03-17,10", "2021-03-18,12")
+    store.ingest(*days, write("old/B.csv", old), write("new/B.csv", new))
+    assert_returns(store.prices(), [nan, 0.1, nan, 0.1, nan, 0.2])

@@ -103,3 +103,32 @@ def test_real_companyfacts(store, data):
     revenue = store.fundamentals("Snowflake", ["revenue"]).query("months == 3")
     [fourth] = revenue[revenue["period_end"].astype(str) == "2024-01-31"].itertuples()
     assert (fourth.value, minutes([fourth.known_at])) == (pytest.approx(774.699e6), ["2024-03-26 23:59"])
+
+
+def test_a_release_is_never_known_before_its_time(store, write):
+    rows = {
+        "A,2020-01-28T05:00:00.000Z,post": "23:59",
+        "B,2020-01-28 12:00,post": "23:59",
+        "C,2020-01-28,1:30 PM PT": "16:30",
+        "D,2020-01-28,00:00:00": "23:59",
+        "E,2020-01-28,8 AM": "08:00",
+        "F,2020-01-28 16:00:00-05:00,": "16:00",
+    }
+    store.ingest(write("a.csv", "\n".join(["ticker,date,release_time", *rows])))
+    released = store.earnings()["released_at"]
+    assert [words[-5:] for words in minutes(released)] == list(rows.values())
+    assert released.iloc[-1] > store.market.instant("2020-01-28 16:00")
+
+
+def test_what_is_doubtful_neither_dates_nor_makes_a_figure(store, write):
+    restated = [("2019-01-01", "2019-09-30", "2019-11-05", 60), ("2019-01-01", "2019-12-31", "2020-02-20", 100)]
+    store.ingest(
+        write("facts.json", companyfacts(Revenues=[*restated, ("2019-01-01", "2019-12-31", "2021-02-20", 70)])),
+        write("vendor.csv", "cik,period_end,period,revenue\n7,2019-12-31,Full Year,70\n"),
+        write("earnings.csv", "ticker,date,eps,eps_estimate\nC,2020-01-21,,1\nC,2020-02-20,1,1\n"),
+        write("C.csv", "period_end,revenue\n2019-12-31,5\n"),
+    )
+    found = store.as_of("2020-12-31").fundamentals()
+    assert found[["months", "value"]].values.tolist() == [[3, 40], [9, 60], [12, 100], [3, 5]]
+    assert minutes(found["known_at"])[-1] == "2020-02-20 23:59"
+    assert store.fundamentals().query("is_derived")["value"].tolist() == [40]

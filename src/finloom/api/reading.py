@@ -1,5 +1,6 @@
 """Read text without a store."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from os import PathLike
@@ -73,10 +74,15 @@ def preview(
     """How `Store.ingest` would understand each file, with nothing read by the model or stored.
 
     Each kind of row in each file gives `file`, `kind`, `rows`, the `first` and `last` date, `tickers` and `notes`.
+    What cannot be read is appended to `problems`, or else logged.
     """
     zone = Market.named(market or DEFAULT_MARKET).zone
     options = SourceOptions(kind, columns or {}, date_format, encoding, zone, ticker, scale)
-    return describe_files(Walk(paths), options, [] if problems is None else problems)
+    found = [] if problems is None else problems
+    files = describe_files(Walk(paths), options, found)
+    if found and problems is None:
+        logging.getLogger("finloom").warning(describe_problems(found))
+    return files
 
 
 def read(

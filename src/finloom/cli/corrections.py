@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 import finloom
 from finloom.cli import options
-from finloom.cli.options import DEFAULT_STORE
-from finloom.cli.output import note
+from finloom.cli.options import DEFAULT_STORE, Format
+from finloom.cli.output import note, print_rows
 from finloom.schema.errors import UsageError
 from finloom.schema.inputs import describe_counts
 
@@ -44,11 +44,16 @@ def forget(
     sources: Annotated[list[str], Argument(metavar="SOURCE...", help="A file, folder or archive, or a source's name.")],
     dry_run: Annotated[bool, Option("--dry-run", help="Count what would go, and remove nothing.")] = False,
     store: options.StorePath = DEFAULT_STORE,
+    form: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Remove a source and all that came from it. What another file also gave stays."""
     opened = finloom.open(store, create=False)
+    rows = []
     for source in sources:
-        removed = (
-            describe_counts(opened.forget(source, dry_run=dry_run)) or "nothing, as other files gave the same rows"
-        )
-        print(f"{source}: {'would remove' if dry_run else 'removed'} {removed}.")
+        counts = opened.forget(source, dry_run=dry_run)
+        rows.append({"source": source, "removed": counts})
+        if form is Format.TABLE:
+            removed = describe_counts(counts) or "nothing, as other files gave the same rows"
+            print(f"{source}: {'would remove' if dry_run else 'removed'} {removed}.")
+    if form is not Format.TABLE:
+        print_rows(rows, ["source", "removed"], form)

@@ -12,6 +12,7 @@ _WORDS = tomllib.loads(files("finloom.schema").joinpath("names.toml").read_text(
 TRADE_WORDS, COMMON_WORDS = frozenset(_WORDS["trade_words"]), frozenset(_WORDS["common_words"])
 SHARE_CLASS = re.compile(r"\(?\b(class|series|cl) [a-c]\b\)?|\(the\)|\.com\b|['’]s?(?!\w)|[.'’]")
 CLASS_SUFFIX = re.compile(r"[./ ]([ABC])$")
+PREFERRED = re.compile(r"(?<=[A-Z])(?:p|[$^]|[ /-]PR?[ -]?|\.PR\.?)([A-Z])$")  # .PA is Paris
 
 
 @cache
@@ -37,7 +38,8 @@ def name_key(name: str, entity_type: str = "organization") -> str:
 @lru_cache(maxsize=65_536)
 def ticker_key(ticker: str) -> str:
     """One spelling for a security: `$brk.b` and `BRK/B` are `BRK-B`. Exchange suffixes such as `.L` stay."""
-    return CLASS_SUFFIX.sub(r"-\1", unicodedata.normalize("NFKC", ticker).strip().lstrip("$").upper())
+    plain = PREFERRED.sub(r"-P\1", unicodedata.normalize("NFKC", ticker).strip().lstrip("$"))
+    return CLASS_SUFFIX.sub(r"-\1", plain.upper())
 
 
 def is_generic(key: str) -> bool:

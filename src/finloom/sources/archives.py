@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ DECOMPRESS: dict[str, Callable[[IO[bytes]], Any]] = {".gz": gzip.open, ".bz2": b
 PACKING = {".tgz": ".gz", ".txz": ".xz", ".tbz2": ".bz2"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 CONTAINERS = frozenset([*DECOMPRESS, *PACKING, *WORKBOOKS, ".zip", ".tar"])
+# Sheets with such names are parts of one company's workbook, and not tickers.
+PART = re.compile(r"(?i)IS|BS|P&L|sheet ?[2-9]|(19|20)\d\d|(income|balance|cash).*")
 # Real data packs up to about fifty times.
 EXPANSION, FREE_EXPANSION = 200, 256 << 20
 
@@ -89,7 +92,7 @@ class Unpacker:
         try:
             book = load_workbook(content)
             opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-            sheets = [sheet for sheet in opened if sheet.height]
+            sheets = [sheet for sheet in opened if sheet.height > 1]
         except CalamineError as error:
             raise InputError(f"it is not a readable workbook ({error}).") from None
         if not sheets:
@@ -99,7 +102,12 @@ class Unpacker:
             text.seek(0, io.SEEK_END)
             csv.writer(text).writerows(map(_cell, row) for row in sheet.to_python())
             stream = io.BufferedReader(io.BytesIO(text.getvalue().encode()), HEAD)
-            name, folder = (file.stem, file.folder) if len(sheets) == 1 else (sheet.name, file.stem)
+            is_part = len(sheets) > 1 and any(PART.fullmatch(other.name) for other in sheets)
+            name, folder = (
+                (file.stem, sheet.name if is_part else file.folder)
+                if is_part or len(sheets) == 1
+                else (sheet.name, file.stem)
+            )
             place, trail = f"{file.place}/{sheet.name}", f"{file.trail}/{sheet.name}"
             yield File(place, trail, folder, f"{name}.csv", stream, "utf-8")
 

@@ -25,7 +25,8 @@ def frame_as_file(frame: Any) -> File:
         named = [level or "" for level in frame.index.names]
         frame = frame.reset_index(names=named, allow_duplicates=True)
     columns = {}
-    for column, values in frame.items():
+    for column, given in frame.items():
+        values = given.astype(str) if isinstance(given.dtype, pd.PeriodDtype | pd.IntervalDtype) else given
         try:
             columns[str(column)] = pa.array(values)
         except pa.ArrowException:  # numbers and words in one column

@@ -24,6 +24,8 @@ def _unfold(value: dict[str, Any], options: SourceOptions) -> Iterable[Any]:
     """The rows of a file that is one object."""
     if "cik" in value and ("facts" in value or "filings" in value):
         return edgar.rows(value)
+    if {"fields", "data"} <= value.keys():  # the SEC's list of tickers with exchanges
+        return (dict(zip(value["fields"], row, strict=True)) for row in value["data"])
     if {"columns", "data"} <= value.keys():  # pandas: split
         index = value.get("index") or [None] * len(value["data"])
         return (
@@ -49,11 +51,12 @@ def _unfold(value: dict[str, Any], options: SourceOptions) -> Iterable[Any]:
 
 def _whole(file: File, value: Any, options: SourceOptions) -> Iterator[Row | Problem]:
     try:
-        rows = _unfold(value, options) if isinstance(value, dict) else value
+        rows = _unfold(value, options) if isinstance(value, dict) else value if isinstance(value, list) else [value]
         for number, row in enumerate(rows, 1):
             yield _row(file, number, row)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"its JSON is not laid out as its first keys suggest ({error!r}).") from None
+        cause = f"an entry has no {error}" if isinstance(error, KeyError) else "its parts do not fit together"
+        raise InputError(f"its JSON is not laid out as its first keys suggest: {cause}.") from None
 
 
 def read_rows(file: File, options: SourceOptions) -> Iterator[Row | Problem]:

@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from finloom.schema.errors import InputError
+from finloom.schema.clock import check_zone
+from finloom.schema.errors import InputError, UsageError
 from finloom.schema.inputs import Stamp
 from finloom.sources.columns import SETTINGS
 
@@ -15,6 +16,8 @@ EPOCH = re.compile(r"(\d{9,10})(\d{3})?(\.\d+)?")
 TWITTER = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}")
 SIGNED_UTC = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)")  # dateutil reads GMT+2 the POSIX way, as two hours behind
 IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_/]?)(\d\d)\2(\d\d)(?!\d)")
+DATE_COLUMN = re.compile("dat|time|day|publish|creat|releas|when", re.IGNORECASE)
+PANDAS_MIDNIGHT = re.compile(r"\d{4}-\d\d-\d\d(?: 00:00:00|T00:00:00\.0+)")
 YEARS = range(1800, 2200)
 
 
@@ -28,6 +31,13 @@ def _zone(name: str | None, offset: int | None) -> tzinfo | None:
     if name and name not in SETTINGS["zones"]:
         raise InputError(f"the time zone {name} is unknown or has several meanings. Write an offset such as +05:30.")
     return ZoneInfo(SETTINGS["zones"][name]) if name else None
+
+
+def zone_named(name: str) -> str:
+    try:
+        return check_zone(SETTINGS["zones"].get(name, name))
+    except UsageError as error:
+        raise InputError(str(error)) from None
 
 
 def date_in_path(trail: str) -> Stamp | None:
@@ -63,8 +73,12 @@ class TimeReader:
                 raise InputError(f"{str(value)[:40]!r} {hint}.") from None
         if moment.year not in YEARS:
             raise InputError(f"{value!r} is not between the years {YEARS.start} and {YEARS.stop}.")
-        # Programs write a bare date as its midnight, so a midnight with no zone is no evidence of the hour.
-        return Stamp(moment, moment.tzinfo is None and not (moment.hour or moment.minute or moment.second))
+        if moment.hour or moment.minute or moment.second:
+            return Stamp(moment)
+        # Programs write a bare date as its midnight, and pandas adds an offset to that.
+        if moment.tzinfo is None or PANDAS_MIDNIGHT.search(str(value)):
+            return Stamp(moment.replace(tzinfo=None), date_only=True)
+        return Stamp(moment)
 
     def _parse(self, words: str) -> datetime:
         if self._format:

@@ -62,16 +62,29 @@ def _renamed(rows: list[_Listing], chains: list[list[_Listing]]) -> list[_Listin
     """An undated row for a renamed security names it under each of its tickers, on that ticker's dates.
 
     A list saved when the ticker was not the security's is about another holder, who has it on that side of the change.
+    So is a row whose CIK is not that of the security's latest ticker.
     """
     spells = defaultdict(list)
     for spell in (spell for chain in chains for spell in chain):
         spells[spell.ticker].append(spell)
+    ciks = defaultdict[str | None, set[int | None]](set)
+    for row in rows:
+        ciks[row.ticker] |= {row.cik} - {None}
     result = [spell for chain in chains for spell in chain]
     for row in rows:
         if not (row.is_undated and row.ticker in spells):
             result.append(row)
             continue
         own, saved = spells[row.ticker], row.saved_on
+        latest = chains[own[-1].chain or 0][-1]
+        if (
+            not saved
+            and row.cik
+            and row.ticker != latest.ticker
+            and ciks[latest.ticker]
+            and row.cik not in ciks[latest.ticker]
+        ):
+            saved = latest.valid_from
         if held := [spell for spell in own if not saved or spell.valid_from <= saved <= spell.valid_to]:
             chain = chains[max(held, key=lambda spell: spell.valid_to).chain or 0]
             result += [replace(spell, name=row.name, key=row.key, cik=row.cik, row_id=row.row_id) for spell in chain]

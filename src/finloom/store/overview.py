@@ -46,7 +46,8 @@ ASSUMPTIONS = {
 }
 FINDINGS = {
     "jump": "moves are the size of a split but have none on record, so they give no return (ingest the splits)",
-    "conflicting bars": "bars have different closes in different files",
+    "conflicting bars": "bars have different closes in different files (if one corrects another, forget the old one)",
+    "conflicting results": "releases have different results in different rows; one is used",
     "conflicting figures": "figures have two values at one time; the larger is used",
     "scale": "figures are hundreds of times the one before, or the reverse, and are not compared (see --scale)",
     "joins nothing": "tickers are in one kind of table only, and join nothing",

@@ -34,6 +34,7 @@ EDGES = {
 CHECKS = {
     "jumps": ["prices"],
     "bar_conflicts": ["prices"],
+    "result_conflicts": ["earnings"],
     "figure_conflicts": ["fundamentals"],
     "unjoined": ["prices", "fundamentals", "earnings", "actions", "companies", "renames"],
 }

@@ -25,7 +25,10 @@ SOURCE_TABLES = (
 READ_TABLES = ("mentions", "aliases", "unmapped", "facts", "texts")
 # The source rows that a user's --tz, --known-at and --tickers-as-of apply to.
 SETTLED_BY = {
-    "zone": dict.fromkeys(["sightings", "fundamentals", "earnings", "actions", "series", "given_facts"], "NOT in_utc"),
+    "zone": {
+        **dict.fromkeys(["sightings", "fundamentals", "actions", "series", "given_facts"], "NOT in_utc"),
+        "earnings": "clock IS NOT NULL OR NOT in_utc",
+    },
     "backdated_to": {
         **dict.fromkeys(["sightings", "given_facts"], "stated_at IS NULL"),
         "companies": "saved_on IS NULL",

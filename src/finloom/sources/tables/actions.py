@@ -14,7 +14,9 @@ from finloom.sources.tables.sheet import Sheet
 
 def _ratio(words: str) -> float:
     """New shares for each old one, from 4, 4:1, 4/1 or 4-for-1."""
-    new, *old = (read_number(part, "," in part) for part in re.split(r"[:/]|-?for-?", words, maxsplit=1))
+    new, *old = (
+        read_number(part, "," in part) for part in re.split(r"[:/]|-?(?:for|to)-?|(?<=\d)-", words, maxsplit=1)
+    )
     if old == [0]:
         raise InputError(f"{words!r} is not a ratio.")
     return new / old[0] if old else new
@@ -29,6 +31,8 @@ def _actions(sheet: Sheet, name: str, values: pa.Array) -> Table:
 
 def read_dividends(sheet: Sheet) -> Iterator[Table]:
     yield _actions(sheet, "dividend", sheet.numbers(["dividend"])["dividend"])
+    if "ratio" in sheet.columns:  # yfinance's table of actions
+        yield _actions(sheet, "ratio", sheet.numbers(["ratio"])["ratio"])
 
 
 def read_splits(sheet: Sheet) -> Iterator[Table]:

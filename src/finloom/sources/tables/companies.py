@@ -13,6 +13,7 @@ from finloom.schema.names import name_key
 from finloom.sources.tables.sheet import Sheet
 from finloom.sources.times import date_in_path
 
+NOT_OF_INDEX = re.compile(r"(?i)[-_ ]*(member|constituent|component|ticker|histor|start|(19|20)\d\d-\d).*")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
@@ -61,8 +62,8 @@ def read_renames(sheet: Sheet) -> Iterator[Table]:
 
 
 def read_membership(sheet: Sheet) -> Iterator[Table]:
-    """With no column for it, the index is the first word of the file's name."""
-    index = re.split(r"[-_ ]", sheet.file.stem)[0]
+    """With no column for it, the index is the start of the file's name."""
+    index = NOT_OF_INDEX.sub("", sheet.file.stem) or sheet.file.stem
     is_named = "index" in sheet.columns and not all(words.isdigit() for words in sheet.distinct("index")[0])
     columns = {
         "index": sheet.words("index") if is_named else pa.repeat(index, len(sheet)),

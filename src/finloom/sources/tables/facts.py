@@ -12,10 +12,11 @@ from finloom.schema.names import name_key
 from finloom.schema.ontology import STATUSES, ontology
 from finloom.sources.columns import WORDS, squeeze
 from finloom.sources.tables.sheet import Sheet
-from finloom.sources.times import date_in_path
+from finloom.sources.times import DATE_COLUMN, date_in_path
 
 ENDS = ("subject", "object")
 TYPES: dict[str, str] = {spelling: name for name, spellings in WORDS["types"].items() for spelling in spellings}
+OTHER_STATUSES: dict[str, str] = {word: name for name, words in WORDS["statuses"].items() for word in words}
 RELATIONS = {squeeze(name): name for name in ontology().relations}
 ONLY_BLANK = frozenset([""])  # "None" and "NA" can be names
 
@@ -25,7 +26,7 @@ def entity_type(words: str) -> str:
 
 
 def _status(words: str) -> str:
-    status = words.casefold().replace("rumored", "rumoured")
+    status = OTHER_STATUSES.get(words.casefold(), words.casefold())
     if status not in STATUSES:
         raise InputError(f"{words[:40]!r} is not one of {', '.join(STATUSES)}.")
     return status
@@ -51,7 +52,8 @@ def _implied_types(columns: dict[str, pa.Array]) -> dict[str, str]:
 
 def dated_by_path(sheet: Sheet) -> dict[str, pa.Array]:
     """The file's own times or, if it has no column of them, the date in its path."""
-    stamp = None if "published_at" in sheet.columns else date_in_path(sheet.file.trail)
+    has_dates = "published_at" in sheet.columns or DATE_COLUMN.search(" ".join(sheet.others()))
+    stamp = None if has_dates else date_in_path(sheet.file.trail)
     if not stamp:
         return sheet.stated("published_at")
     columns = zip(("stated_at", "in_utc", "date_only", "dated_by"), (*stamp.columns(), "path"), strict=True)

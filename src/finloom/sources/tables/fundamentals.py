@@ -14,48 +14,23 @@ from finloom.schema.inputs import Table
 from finloom.schema.names import name_key
 from finloom.sources.columns import WORDS, find_columns, squeeze
 from finloom.sources.kinds import period_columns
-from finloom.sources.options import SCALES
+from finloom.sources.tables import scales
 from finloom.sources.tables.companies import read_cik
 from finloom.sources.tables.periods import period_months
 from finloom.sources.tables.sheet import Sheet
 
 DIGIT = re.compile(r"\d")
 NUMBER_LIKE = re.compile(r"[-+(−$€£¥₹\s]*[\d.][\d.,'’\s]*([eE][-+]?\d+)?[)\s$€£%a-zA-Z]{0,8}")
-SCALE_WORDS = {
-    "thousands": r"thousands?|000'?s?|k",
-    "lakhs": r"lakhs?",
-    "millions": r"millions?|mm|mn|mln|mio|m",
-    "crores": r"crores?|cr",
-    "billions": r"billions?|bn|b",
-}
-ANY_SCALE = "|".join(f"(?P<{name}>{words})" for name, words in SCALE_WORDS.items())
-CURRENCY = r"(?:usd|eur|gbp|inr|rs\.?|[$€£₹])"
-SCALE = re.compile(
-    rf"[ _(\[,]+(?:in[ _])?{CURRENCY}?[ _',]*(?:{ANY_SCALE})"
-    rf"(?![a-z\d])(?:[ _](?:of )?{CURRENCY})?[)\]]?",
-    re.IGNORECASE,
-)
 RANKS = {
     spelling: (id_, rank) for id_, spellings in WORDS["concepts"].items() for rank, spelling in enumerate(spellings)
 }
 
 
-def _scale(words: str) -> float | None:
-    found = SCALE.search(f" {words}")
-    return SCALES[found.lastgroup] if found and found.lastgroup else None
-
-
 @cache
 def _own_words(name: str) -> str:
     name = WORDS["own_words"].get(name, name)
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", SCALE.sub("", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", scales.IN_NAME.sub("", name))
     return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
-
-
-@cache
-def _scale_of_name(name: str) -> float:
-    """0 where the name leaves it to the row or the file."""
-    return _scale(name) or float(bool(re.search(WORDS["unscaled"], _own_words(name))))
 
 
 def concepts(names: list[str]) -> dict[str, str]:
@@ -91,14 +66,6 @@ def _turn(sheet: Sheet, days: list[str]) -> None:
     sheet.notes.append("a column for each period")
 
 
-def _file_scale(sheet: Sheet, corner: str) -> float:
-    is_macrotrends = not set(sheet.header).isdisjoint(WORDS["macrotrends"])
-    stated = _scale(f"{sheet.title} {corner}") if re.search(r"(?i)\bin\b|000|[($]", sheet.title + corner) else None
-    scale = stated or (1e6 if is_macrotrends else SCALES[sheet.options.scale or "units"])
-    sheet.notes += [f"in {name}" for name, size in SCALES.items() if size == scale > 1]
-    return scale
-
-
 def _end_to_end(columns: Iterable[pa.ChunkedArray]) -> pa.Array:
     return pa.concat_arrays([chunk for column in columns for chunk in getattr(column, "chunks", [column])])
 
@@ -120,7 +87,7 @@ def read_fundamentals(sheet: Sheet) -> Iterator[Table]:
     if days := period_columns(sheet.header):
         corner = sheet.header[0]
         _turn(sheet, days)
-    scale = _file_scale(sheet, corner)
+    scale, share_scale = scales.of_file(sheet, corner)
     if {"concept", "value"} <= sheet.columns.keys():
         columns = ["value"]
         names, which = sheet.distinct("concept")
@@ -141,17 +108,17 @@ def read_fundamentals(sheet: Sheet) -> Iterator[Table]:
     ids = concepts(names)
     row = np.tile(np.arange(len(sheet)), len(columns))
     # A figure's own heading comes first, then its row's unit, then the file's.
-    by_name = np.array([_scale_of_name(name) for name in names])[which]
-    by_row = sheet.convert("unit", _scale, pa.float64()).fill_null(scale).to_numpy()[row]
-    scales = np.where(by_name > 0, by_name, by_row)
-    if (scales > 1).any():  # a cell such as 1.2B has its own scale
+    by_name = np.array([scales.of_name(name, _own_words(name), share_scale) for name in names])[which]
+    by_row = sheet.convert("unit", scales.of_unit, pa.float64()).fill_null(scale).to_numpy()[row]
+    factors = np.where(by_name > 0, by_name, by_row)
+    if (factors > 1).any():  # a cell such as 1.2B has its own scale
         cells = _end_to_end(sheet.raw(name).cast(pa.string()) for name in columns)
-        scales[pc.match_substring_regex(cells, r"[KMBT%]\W*$").fill_null(False).to_numpy(zero_copy_only=False)] = 1
+        factors[pc.match_substring_regex(cells, r"[KMBT%]\W*$").fill_null(False).to_numpy(zero_copy_only=False)] = 1
     is_marked = sheet.words("adds_up").is_valid().to_numpy(zero_copy_only=False)
     figures = {
         **{name: column.take(row) for name, column in keys.items()},
         "concept": pa.array([ids[name] for name in names]).take(which),
-        "value": pc.if_else(scales > 1, pc.round(pc.multiply(values, scales), 2), values),
+        "value": pc.if_else(factors > 1, pc.round(pc.multiply(values, factors), 2), values),
         "adds_up": np.array([ids[name] in WORDS["additive"] for name in names])[which] | is_marked[row],
     }
     is_kept = sheet.kept()[row] & values.is_valid().to_numpy(zero_copy_only=False)

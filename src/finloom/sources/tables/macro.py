@@ -24,6 +24,10 @@ def series_table(name: str, days: pa.ChunkedArray, values: pa.ChunkedArray, **st
     gaps = np.diff(np.unique(rows["date"].cast(pa.int32())))
     step = STEPS[np.abs(np.log(STEPS / np.median(gaps))).argmin()].item() if len(gaps) else None
     concept = WORDS["series"].get(squeeze(name), name.casefold())
+    if step and step < (least := WORDS["steps"].get(concept, 0)):
+        rows, step = rows.sort_by("date"), least
+        months = pc.floor_temporal(rows["date"], least // 30, "month")
+        rows = rows.set_column(0, "date", months).take(np.unique(months.to_numpy(), return_index=True)[1])
     for column, value in (("name", name), ("concept", concept), ("step", pa.scalar(step, pa.int32()))):
         rows = rows.append_column(column, pa.repeat(value, len(rows)))
     return rows
@@ -51,10 +55,16 @@ def read_macro(sheet: Sheet) -> Iterator[Table]:
     keys = {"date": _starts(sheet), "series": sheet.words("series"), **stated}
     values = sheet.numbers(names)
     sheet.require(keys, "date", *["series"] * ("series" in sheet.columns))
+    sheet.reject(pc.less(stated["stated_at"].cast(pa.date32()), keys["date"]), "it is published before its date.")
     for name in names:
         rows = sheet.finish(keys | {"value": values[name]})
         for series in rows["series"].unique().to_pylist():
             own = rows.filter(pc.field("series") == series) if series else rows
+            counts = own.group_by(["date", "stated_at"]).aggregate([("value", "count_distinct")])
+            if (pc.max(counts["value_count_distinct"]).as_py() or 0) > 1:
+                raise InputError(
+                    "it has several figures for one date. Say what tells them apart: --column series=NAME."
+                )
             called = series or (name.strip() if name != "value" else sheet.options.ticker or sheet.file.stem)
             yield sheet.table("series", series_table(called, own["date"], own["value"], **{n: own[n] for n in stated}))
 

@@ -1,6 +1,6 @@
 """Neo4j's JSON exports: APOC's lines of nodes and relationships, and the browser's list of records."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -15,13 +15,19 @@ from finloom.sources.tables.facts import RELATIONS, entity_type, read_facts
 from finloom.sources.tables.sheet import Sheet
 
 NAMES = ("name", "category", "title", "ticker", "symbol")
-DATES = ("published_at", "valid_from", "valid_to")
+DETAILS = {
+    "published_at": ("published_at", "announced_at", "date"),
+    "valid_from": ("valid_from", "start_time", "start_date", "since"),
+    "valid_to": ("valid_to", "end_time", "end_date", "until"),
+    "status": ("status",),
+}
 
 
 class _Node(NamedTuple):
     name: str
     type: str | None
     ticker: str | None
+    number: str
 
 
 def _records(cells: dict[str, Any]) -> list[dict[str, Any]]:
@@ -34,11 +40,31 @@ def is_record(cells: dict[str, Any]) -> bool:
     return len(cells) < 8 and isinstance(cells.get("type", ""), str) and bool(_records(cells))
 
 
+def _about(record: dict[str, Any]) -> dict[str, Any]:
+    about = record.get("properties")
+    return about if isinstance(about, dict) else {}
+
+
 def _node(record: dict[str, Any]) -> _Node:
     """A node that has no name is called by its label and id."""
-    about, label = record.get("properties") or {}, (record.get("labels") or [None])[0]
-    name = next((about[key] for key in NAMES if about.get(key)), f"{label} {about.get('id', record.get('id'))}")
-    return _Node(str(name), label and entity_type(label), about.get("ticker") or about.get("symbol"))
+    about, labels = _about(record), record.get("labels")
+    types = [entity_type(str(label)) for label in labels] if isinstance(labels, list) else []
+    kind = next((kind for kind in types if kind in ontology().entity_types), types[0] if types else None)
+    number = str(about.get("id", record.get("identity", record.get("id"))))
+    name = next((about[key] for key in NAMES if about.get(key)), f"{kind} {number}")
+    is_listed = kind not in ("person", "place", "product", "concept", "sector")
+    return _Node(str(name), kind, (about.get("ticker") or about.get("symbol")) if is_listed else None, number)
+
+
+def _told_apart(nodes: dict[str, _Node]) -> dict[str, _Node]:
+    """Two people of one name are not one."""
+    counts = Counter(name for name, _ in {(node.name, node.number) for node in nodes.values() if node.type == "person"})
+    return {
+        key: node._replace(name=f"{node.name} ({node.number})")
+        if node.type == "person" and counts[node.name] > 1
+        else node
+        for key, node in nodes.items()
+    }
 
 
 def _fact(label: str, start: _Node, end: _Node) -> dict[str, Any]:
@@ -73,6 +99,8 @@ def read_graph(file: File, rows: Iterable[Row | Block | Problem], options: Sourc
             else:
                 nodes[str(record.get("identity", record.get("id")))] = _node(record)
 
+    nodes = _told_apart(nodes)
+
     def end_of(end: Any) -> _Node | None:
         if not isinstance(end, dict):
             return nodes.get(str(end))
@@ -87,8 +115,12 @@ def read_graph(file: File, rows: Iterable[Row | Block | Problem], options: Sourc
             continue
         if start.ticker and label.casefold() in ("sector", "industry"):
             groups[start.ticker].setdefault(label.casefold(), end.name)
-        about = edge.get("properties") or {}
-        facts.append(Row(number, _fact(label, start, end) | {name: about[name] for name in DATES if name in about}))
+        about = _about(edge)
+        details = {ours: about[name] for ours, names in DETAILS.items() for name in reversed(names) if name in about}
+        for name in ("valid_from", "valid_to"):  # a bare year
+            if str(details.get(name)).isdigit() and len(str(details[name])) == 4:
+                details[name] = f"{details[name]}-12-31"
+        facts.append(Row(number, _fact(label, start, end) | details))
     listed = [
         Row(
             None, {"ticker": node.ticker, "name": None if node.name == node.ticker else node.name} | groups[node.ticker]

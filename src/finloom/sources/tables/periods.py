@@ -11,10 +11,11 @@ from finloom.sources.tables.sheet import Sheet
 MONTH = 30.44  # days
 LENGTHS = {
     0: r"0",
-    3: r"3m?|q|(.*[^a-z])?q[1-4].*|[1-4]q.*|quarter(ly)?",
-    6: r"6m?|h[12]|half.*|semi.*",
-    9: r"9m?",
-    12: r"12m?|a|y|fy ?\d*|annual(ly)?|year(ly)?|ttm",
+    3: r"(3|three) ?(m|months?.*)?|q|(.*[^a-z])?q[1-4].*|[1-4]q.*|quarter(ly)?|10-?q.*|[am]rq",
+    6: r"(6|six) ?(m|months?.*)?|h[12].*|half.*|semi.*",
+    9: r"(9|nine) ?(m|months?.*)?",
+    12: r"(12|twelve) ?(m|months?.*)?|a|y|(fy ?)?(19|20)\d\d|fy ?\d*|annual.*"
+    r"|(full |fiscal )?year.*|ttm|10-?k.*|20-f|[am]r[yt]",
 }
 IN_PATH = {3: re.compile("quarter|(?<![a-z])qtr"), 12: re.compile("annual|yearly")}
 
@@ -39,7 +40,11 @@ def period_months(sheet: Sheet, keys: dict[str, pa.Array]) -> pa.Array:
     span = pc.divide(pc.days_between(sheet.days("period_start"), keys["period_end"]).cast(pa.float64()), MONTH)
     # Quarters of 12 or 16 weeks, and years of 52 or 53, count as whole ones.
     dated = pc.if_else(pc.less(span, 2.5), pc.ceil(span), pc.round_to_multiple(span, 3)).cast(pa.int32())
-    months = pc.coalesce(dated, sheet.convert("period", _length, pa.int32()))
+    labelled = sheet.convert("period", _length, pa.int32())
+    months = pc.coalesce(dated, labelled)
+    if labelled.null_count < len(labelled):
+        is_odd = pc.and_(pc.is_null(months), pc.is_valid(sheet.words("period")))
+        sheet.reject(is_odd, "the length of its period cannot be read. Write Q1 to Q4, FY or a number of months.")
     if not months.null_count:
         return months
     for words in (sheet.file.name, sheet.file.folder):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from finloom.schema.errors import InputError
-from finloom.schema.inputs import Table
+from finloom.schema.inputs import Problem, Table
 from finloom.schema.names import ticker_key
 from finloom.sources.columns import WORDS
 from finloom.sources.tables.macro import series_table
@@ -43,7 +43,11 @@ def _wide(sheet: Sheet) -> pa.Table:
     closes = sheet.numbers(names)
     sheet.require({"date": days}, "date")
     for name, values in closes.items():
-        sheet.reject(pc.less(values, 0), f"its {name} is below zero, so it is no price.")
+        if pc.any(is_negative := pc.less(values, 0)).as_py():
+            sheet.problems.append(
+                Problem(sheet.file.place, None, f"{name} has values below zero, which are no prices.")
+            )
+            closes[name] = pc.if_else(is_negative, None, values)
     sheet.notes.append("a column of closes for each ticker")
     shared = {"date": days, "row": pa.array(np.arange(len(sheet)))}
     return pa.concat_tables(
@@ -86,7 +90,7 @@ def _in_order(sheet: Sheet, bars: pa.Table) -> tuple[Indices, Indices]:
 def _renames(sheet: Sheet, bars: pa.Table) -> list[dict[str, object]]:
     """In a file named after its last symbol, symbols that follow one another are one security's, as in NSE's files."""
     spans = bars.group_by("ticker").aggregate([("date", "min"), ("date", "max")]).sort_by("date_min").to_pylist()
-    if spans[-1]["ticker"] != ticker_in_name(sheet.file) or any(
+    if spans[-1]["ticker"] != ticker_in_name(sheet.file, sheet.options.market_zone) or any(
         a["date_max"] >= b["date_min"] for a, b in pairwise(spans)
     ):
         return []
@@ -99,14 +103,14 @@ def read_prices(sheet: Sheet) -> Iterator[Table]:
     bars = _long(sheet) if is_long else _wide(sheet)
     if bars["close"].null_count:
         bars = bars.filter(bars["close"].is_valid())
+    if pc.any(is_vix := pc.is_in(bars["ticker"], pa.array(VIX))).as_py():
+        vix, bars = bars.filter(is_vix), bars.filter(pc.invert(is_vix))
+        yield sheet.table("series", series_table("VIX", vix["date"], vix["close"]))
     if not len(bars):
         return
     order, codes = _in_order(sheet, bars)
     if len(order) < len(bars):
         bars, order = bars.take(order), np.arange(len(order))
-    if len(bars) and codes[-1] == 0 and bars["ticker"][0].as_py() in VIX:
-        yield sheet.table("series", series_table("VIX", bars["date"], bars["close"]))
-        return
     if len(bars) and 0 < codes[-1] < 10 and (renames := _renames(sheet, bars)):
         yield Table("renames", pa.Table.from_pylist(renames))
         order, codes = np.argsort(bars["date"].to_numpy()), np.zeros_like(codes)

@@ -29,23 +29,28 @@ TICKER_CELL = re.compile(r"[\w^.#@][\w ^.=&/:+!*$#@()-]{0,31}")
 FILE_WORD = rf"(?i:{'|'.join(WORDS['file_words'])})"
 TICKER_FILE = re.compile(
     rf"(?:{FILE_WORD}[-_ ])*([A-Za-z0-9^][A-Za-z0-9.=&-]{{0,13}}?)(?:\.us)?"
-    rf"(?:[-_ ]+(?:{FILE_WORD}|\d+[dDyY]|\d\d[-\d]{{2,}})| ?\(\d+\))*"
+    rf"(?:[-_ ]+(?:{FILE_WORD}|\d+[dDyY]|us_d|\d\d[-\d]{{2,}})| ?\(\d+\))*"
 )
 
 
 def _ticker(words: str) -> str:
-    if not TICKER_CELL.fullmatch(ticker := ticker_key(words)):
+    if not TICKER_CELL.fullmatch(ticker := ticker_key(words).removesuffix(".US")):
         raise InputError(f"{words[:40]!r} is not a ticker.")
     return ticker
 
 
-def ticker_in_name(file: File) -> str | None:
-    """The ticker that a file is named after or, as in AAPL/prices.csv, its folder. DATA and FLOW are tickers."""
-    for name in (file.stem, file.folder if file.folder.isupper() else ""):
-        found = TICKER_FILE.fullmatch(name)
+def ticker_in_name(file: File, zone: str) -> str | None:
+    """The ticker that a file is named after or, as in AAPL/prices.csv, its folder. DATA and FLOW are tickers.
+
+    A long word that is not in capitals is none, except in India, whose tickers are such words.
+    """
+    folder = file.folder if file.folder.isupper() else ""
+    for name in (folder,) if folder and file.stem.isdigit() else (file.stem, folder):
+        found = TICKER_FILE.fullmatch(re.sub(r"_([A-C])\b", r"-\1", name))
         if found and not date_in_path(found[1]) and not (found[1].isdigit() and found[1] != name):
             is_word = re.fullmatch(FILE_WORD, found[1]) and not (found[1].isupper() and len(found[1]) <= 4)
-            if not is_word and found[1] != "DataFrame":
+            is_long = len(found[1]) > 5 and found[1].isalnum() and not found[1].isupper() and zone != "Asia/Kolkata"
+            if not is_word and not is_long and found[1] != "DataFrame":
                 return ticker_key(found[1])
     return None
 
@@ -160,7 +165,11 @@ class Sheet:
         is_name = self.columns.get("ticker", "").casefold() == "name"  # a ticker in some files, but not with a space
         if "ticker" in self.columns and not (is_name and any(" " in name for name in self.distinct("ticker")[0])):
             return self.ticker_column("ticker")
-        ticker = ticker_key(self.options.ticker) if self.options.ticker else ticker_in_name(self.file)
+        ticker = (
+            ticker_key(self.options.ticker)
+            if self.options.ticker
+            else ticker_in_name(self.file, self.options.market_zone)
+        )
         if not ticker:
             raise InputError(
                 "it has no ticker column, and its name is not a ticker. Pass --ticker or --column ticker=NAME."
@@ -204,6 +213,9 @@ class Sheet:
             name: self.convert(name, read, pa.float64()) if values is None or is_comma else values
             for name, values in plain.items()
         }
+
+    def add(self, name: str, column: pa.Array) -> None:
+        self.cells, self.header = self.cells.append_column(name, column), (*self.header, name)
 
     def stack(self, parts: list[dict[str, pa.Array]]) -> None:
         """Replace the cells by several sets of columns, one below another, each with a value for every row."""

@@ -28,6 +28,8 @@ LABELLED = re.compile(
     rf"^[ \t]*(?=[A-Z])(?i:{'|'.join(WORDS['datelines']['labels'])})[ \t]*[:,–—-]?\s{{0,4}}{WEEKDAY}(?P<day>{DAY})",
     re.MULTILINE,
 )
+PERIOD_END = re.compile(rf"(?i:end(?:ed|ing)):?\s+(?P<day>{DAY})")
+REPORT = re.compile(r"(?<![a-z\d])(?:10-?[kq]|20-?f)(?![a-z])|(?:annual|quarterly).?report", re.IGNORECASE)
 NOT_PLACES = frozenset(WORDS["datelines"]["not_places"])
 YEAR = re.compile(r"(?:19|20)\d\d")
 ZONE = re.compile(r"\b(?![AP]M\b|OCT\b|SEPT\b)[A-Z]{1,3}T\b")
@@ -87,6 +89,9 @@ def dateline(text: str) -> Stamp | None:
 
 def assume_date(document: Document, *, path: Stamp | None, line: Stamp | None) -> Document:
     """Give a document that states no time the later of the days in its path and its dateline."""
+    ends = (stated_time(found["day"]) for found in PERIOD_END.finditer(document.text, 0, 2 * TOP)) if path else ()
+    if path in ends or (path and REPORT.search(document.source)):
+        path = None  # a report is often named after the end of its period
     if not document.published and (path or line):
         by_line = line and (not path or line.at >= path.at)
         document.published, document.dated_by = (line, "dateline") if by_line else (path, "path")

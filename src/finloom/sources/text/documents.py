@@ -22,12 +22,11 @@ from finloom.sources.text.stocktwits import message_cells
 from finloom.sources.text.tickers import listed_tickers
 from finloom.sources.text.turns import find_turns
 from finloom.sources.text.twitter import tweet_cells
-from finloom.sources.times import TWITTER, AmbiguousDate, TimeReader, date_in_path
+from finloom.sources.times import DATE_COLUMN, TWITTER, AmbiguousDate, TimeReader, date_in_path, zone_named
 
 CMIN_HEADLINES = {"text", "created_at"}
 CMIN_STORIES = ("date", "time", "ticker", "name", "title", "summary", "link")
 DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d")
-DATE_COLUMN = re.compile("dat|time|day|publish|creat|releas|when", re.IGNORECASE)
 TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d")
 DETAILS = ("id", "title", "url", "author", "label")
 NESTED = {"twitter": tweet_cells, "stocktwits": message_cells}
@@ -123,6 +122,8 @@ class _DocumentReader:
             self._apply(layout, document, row)
         else:
             document.source = as_words(cells.get("source")) or document.source
+        if zone := as_words(cells.get("zone")):
+            document.zone = zone_named(zone)
         if genre := as_words(cells.get("genre")) or ("call" if header.is_transcript else None):
             document.genre = genre.casefold()
         if document.genre in ISSUER_GENRES:

@@ -57,3 +57,7 @@ GROUP BY ticker;
 
 -- session.py joins to this, as `findings`, the checks for which the store has rows.
 CREATE VIEW no_findings AS SELECT '' AS kind, ticker, date, '' AS detail FROM stored.prices LIMIT 0;
+
+CREATE VIEW result_conflicts AS
+SELECT 'conflicting results' AS kind, ticker, date, format('eps of {} and {}', shown(min(eps)), shown(max(eps))) AS detail
+FROM stored.earnings WHERE end_of_day(date, NULL) <= getvariable('as_of') GROUP BY ticker, date HAVING max(eps) - min(eps) > 0.011;

@@ -66,12 +66,14 @@ FROM (
     UNION ALL SELECT *, false FROM moves WHERE years > 1
 ) JOIN spans USING (months, years);
 
+-- Vendors date one release a day apart, and give one dividend before and after a split. Each counts once.
 CREATE VIEW surprises AS
 SELECT released_at AS known_at, company, ticker,
     CASE WHEN eps > eps_estimate THEN 'beats' WHEN eps < eps_estimate THEN 'misses' ELSE 'meets' END AS relation,
     'eps' AS concept, [figure('level', eps, NULL)] AS figures,
     format('eps was {}, against an estimate of {}.', shown(eps), shown(eps_estimate)) AS evidence, row_id
-FROM earnings WHERE eps IS NOT NULL AND eps_estimate IS NOT NULL;
+FROM earnings WHERE eps IS NOT NULL AND eps_estimate IS NOT NULL
+QUALIFY coalesce(date - lag(date) OVER (PARTITION BY company ORDER BY date) > 7, true);
 
 CREATE VIEW payouts AS
 SELECT known_at, company, ticker, 'announces' AS relation, if(kind = 'split', 'stock_split', kind) AS concept,
@@ -79,7 +81,7 @@ SELECT known_at, company, ticker, 'announces' AS relation, if(kind = 'split', 's
     format('A {}, with the ex-date {}.', if(kind = 'split', format('split into {} shares for each', shown(ratio)),
         format('dividend of {} a share', shown(dividend))), date) AS evidence,
     date AS period_from, date AS period_to, row_id
-FROM actions;
+FROM actions QUALIFY row_number() OVER (PARTITION BY security, date, kind ORDER BY known_at, dividend DESC, ratio DESC) = 1;
 
 CREATE MACRO sector_id(name) AS 'sector:' || trim(regexp_replace(replace(lower(name), '&', ' and '), '[^\pL\pN]+', ' ', 'g'));
 -- A company's sector or industry when a list first gives it, and whenever a later list gives another.
@@ -98,7 +100,7 @@ CREATE VIEW index_spells AS
 SELECT known_at, company, ticker, 'member_of' AS relation, index AS object, 'sector' AS object_type,
     'index:' || lower(index) AS object_id, format('{} joined {} on {}.', ticker, index, market_day(known_at)) AS evidence,
     'interval' AS holds, left_at AS holds_until, 'table' AS basis, row_id
-FROM membership;
+FROM membership QUALIFY row_id = min(row_id) OVER (PARTITION BY index, security, known_at);
 
 -- session.py joins to this, as `table_facts`, the views above for which the store has rows.
 CREATE VIEW no_table_facts AS

@@ -1,11 +1,11 @@
 -- Documents, and the names and facts in them.
 
--- A call states its start. One that may have run past the close must not count for that close.
-CREATE MACRO nears_close(instant) AS
-    timezone(getvariable('zone'), instant)::TIME BETWEEN getvariable('closes_at') - INTERVAL 89 MINUTE AND getvariable('closes_at');
+-- A call states its start. One that starts while the market is open may run past the close, above all on a half day.
+CREATE MACRO is_in_session(instant) AS
+    timezone(getvariable('zone'), instant)::TIME BETWEEN getvariable('opens_at') AND getvariable('closes_at');
 CREATE VIEW sightings AS FROM (
     SELECT * REPLACE (CASE
-        WHEN genre IS DISTINCT FROM 'call' THEN known_at WHEN nears_close(known_at) THEN known_at + INTERVAL 90 MINUTE ELSE known_at
+        WHEN genre IS DISTINCT FROM 'call' THEN known_at WHEN is_in_session(known_at) THEN known_at + INTERVAL 90 MINUTE ELSE known_at
     END AS known_at)
     FROM with_known_at('stored.sightings')
 ) WHERE known_at <= getvariable('as_of');
@@ -86,6 +86,7 @@ FROM (
 ) AS named;
 
 -- A fact with an end that nothing names, or whose ends turn out to be one company, stays out of the graph.
+-- A retweet of a claim that is already known is a copy, however it was cut short.
 CREATE VIEW text_edges AS
 WITH ends AS MATERIALIZED (
     SELECT text_id, number, known_at, speaker, side, linked_ticker, entity,
@@ -99,7 +100,10 @@ SELECT known_at, one.name AS subject, relation, other.name AS object, status, co
     fact_id, text_id, number, start, "end", 'text' AS basis, lasting(relation) AS holds,
     follows_closely(known_at, lag(known_at) OVER (
         PARTITION BY copy_key, one.entity, relation, other.entity, status ORDER BY known_at, text_id, number
-    )) AS is_copy
+    )) OR (
+        text_id IN (SELECT text_id FROM stored.texts WHERE starts_with(text, 'RT @'))
+        AND row_number() OVER (PARTITION BY one.entity, relation, other.entity ORDER BY known_at, text_id, number) > 1
+    ) AS is_copy
 FROM dated_facts
 JOIN (FROM ends WHERE side = 'subject') AS one USING (text_id, number, known_at, speaker)
 JOIN (FROM ends WHERE side = 'object') AS other USING (text_id, number, known_at, speaker)
