@@ -88,9 +88,9 @@ def test_the_tallies_equal_plain_counting(traded):
     assert counts.triples[np.array([-1])][COUNT] == 0
 
 
-@pytest.mark.parametrize("name", ["lightgbm", "rgcn", "hawkes"])
+@pytest.mark.parametrize("name", ["ensemble", "rgcn", "hawkes"])
 def test_a_model_ranks_entities_first_seen_after_its_fit_and_is_restored_whole(traded, name):
-    if name != "lightgbm":
+    if name != "ensemble":
         pytest.importorskip("torch", reason="needs the extra `neural`")
     task = Links()
     cases = task.dataset(traded, list(task.inputs)).cases

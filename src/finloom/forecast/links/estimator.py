@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from finloom.forecast.links.examples import Examples
+from finloom.forecast.links.examples import Examples, Floats
 from finloom.forecast.links.history import Scores
-from finloom.forecast.links.ranker import Floats, Ranker, reordered
+from finloom.forecast.links.ranker import Ranker, reordered
 from finloom.forecast.models import Estimator
 from finloom.forecast.protocols import Cases
 from finloom.schema.errors import NotEnoughData

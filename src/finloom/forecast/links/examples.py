@@ -1,7 +1,8 @@
 """What a ranker learns from: past questions, each with its short list as it stood at its own origin."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,9 +11,15 @@ from numpy.typing import NDArray
 
 from finloom.forecast.links.candidates import Candidates
 from finloom.forecast.links.history import Codes, History
-from finloom.forecast.protocols import Cases
+from finloom.forecast.protocols import Cases, Mask
 
 ALWAYS_KEPT = 8  # of a short list; further down, a wrong answer is kept with a chance of this over its place
+Floats = NDArray[np.float64]
+
+
+def softmax(scores: Floats, question: Codes) -> Floats:
+    odds = np.exp(np.clip(scores, -60, 60))
+    return np.asarray(odds / np.bincount(question, odds)[question])
 
 
 def latest_steps(cases: Cases, facts: int, steps: int) -> Iterator[tuple[History, pd.DataFrame]]:
@@ -30,8 +37,8 @@ class Examples:
 
     features: pd.DataFrame
     question: Codes
-    hits: NDArray[np.float64]
-    weight: NDArray[np.float64]
+    hits: Floats
+    weight: Floats
     listed_share: float
     """How many of the facts had their object on the short list."""
 
@@ -58,3 +65,23 @@ class Examples:
             return cls(pd.DataFrame(), np.zeros(0, int), np.zeros(0), np.zeros(0), 1.0)
         question, hits, weight = map(np.concatenate, zip(*labels, strict=True))
         return cls(pd.concat(features, ignore_index=True), question, hits, weight, (hits.sum() + 1) / (total + 2))
+
+    def rows(self, mask: Mask) -> Self:
+        return replace(self, **{name: getattr(self, name)[mask] for name in ("features", "question", "hits", "weight")})
+
+    @cached_property
+    def start(self) -> Floats:
+        """The log odds that a model corrects."""
+        return np.asarray(np.log(self.features["prior_share"].to_numpy(float) * self.weight))
+
+    @cached_property
+    def facts(self) -> Floats:
+        """The hits of each row's question."""
+        return np.asarray(np.bincount(self.question, self.hits)[self.question], float)
+
+    def chances(self, corrections: Floats) -> Floats:
+        return softmax(self.start + corrections, self.question)
+
+    def loss(self, corrections: Floats) -> float:
+        """The cross-entropy of the true objects against their short lists."""
+        return float(-(self.hits * np.log(self.chances(corrections))).sum() / self.hits.sum())

@@ -1,19 +1,19 @@
-"""Gradient-boosted trees (LightGBM; Ke et al., 2017) that reorder each question's short list."""
+"""Reorder each question's short list by what earlier questions have taught."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from finloom.forecast.links.candidates import Candidates
-from finloom.forecast.links.examples import Examples
+from finloom.forecast.links.examples import Examples, Floats
 from finloom.forecast.links.history import Scores
-from finloom.forecast.protocols import Cases, Mask, State
+from finloom.forecast.links.perceptron import Perceptron
+from finloom.forecast.links.trees import Trees
+from finloom.forecast.protocols import Cases, State
 
-Floats = NDArray[np.float64]
 HELD_OUT = 8  # every eighth question tells when to stop
 LEAST_FACTS = 100  # with fewer on the short lists, the prior is left as it is
 
@@ -34,98 +34,52 @@ def reordered(cases: Cases, chances: Callable[[pd.DataFrame, int], Floats]) -> S
     return np.concatenate(parts)
 
 
-class _Softmax:
-    """The cross-entropy of each question's true objects against its short list."""
-
-    def __init__(self, examples: Examples, rows: Mask) -> None:
-        self.question = np.unique(examples.question[rows], return_inverse=True)[1]
-        self.hits, self.weight = examples.hits[rows], examples.weight[rows]
-        self.facts = np.bincount(self.question, self.hits)[self.question]
-
-    def _chances(self, scores: Floats) -> Floats:
-        odds = np.exp(scores) * self.weight
-        return np.asarray(odds / np.bincount(self.question, odds)[self.question])
-
-    def gradients(self, scores: Floats, _: Any) -> tuple[Floats, Floats]:
-        chances = self._chances(scores)
-        return self.facts * chances - self.hits, self.facts * chances * (1 - chances)
-
-    def loss(self, scores: Floats, _: Any) -> tuple[str, float, bool]:
-        return "loss", float(-(self.hits * np.log(self._chances(scores))).sum() / self.hits.sum()), False
-
-
 @dataclass
 class Ranker:
     """A score is the chance that a fact with this subject and relation, if one comes, has this object.
 
-    The trees correct the log of the prior, so a small store gets the prior and not noise. They learn from the latest
-    `facts` facts within `steps` steps. No feature names an entity, so a new one is ranked like any other.
+    Up to `trees` trees and a perceptron trained for `epochs` each correct the log of the prior, so a small store gets
+    the prior and not noise. Their mean is taken, and either may be 0. They learn from the latest `facts` facts within
+    `steps` steps. No feature names an entity, so a new one is ranked like any other.
     """
 
-    trees: int = 400
-    learning_rate: float = 0.08
-    leaves: int = 31
+    trees: int = 170
+    epochs: int = 5
     facts: int = 40_000
     steps: int = 100
     seed: int = 0
 
     def fit(self, cases: Cases) -> Self:
-        return self.learn(Examples.of(cases, self.facts, self.steps, self.seed))
-
-    def learn(self, examples: Examples) -> Self:
-        import lightgbm
-
-        self._listed_share, self._booster = examples.listed_share, None
-        held = np.unique(examples.question, return_inverse=True)[1] % HELD_OUT == HELD_OUT - 1
-        if examples.hits.sum() < LEAST_FACTS or not held.any():
-            return self
-        features, start = examples.features.to_numpy(), np.log(examples.features["prior_share"].to_numpy(float))
-        settings = {
-            "objective": _Softmax(examples, ~held).gradients,
-            "metric": "none",
-            "learning_rate": self.learning_rate,
-            "num_leaves": self.leaves,
-            "min_sum_hessian_in_leaf": 10.0,
-            "feature_fraction": 0.3,
-            "feature_pre_filter": False,
-            "lambda_l2": 50.0,
-            "max_bin": 63,
-            "seed": self.seed,
-            "deterministic": True,
-            "force_col_wise": True,
-            "verbosity": -1,
-        }
-        taught = lightgbm.Dataset(
-            features[~held], init_score=start[~held], feature_name=list(examples.features.columns)
-        )
-        self._booster = lightgbm.train(
-            settings,
-            taught,
-            self.trees,
-            [taught.create_valid(features[held], init_score=start[held])],
-            feval=_Softmax(examples, held).loss,
-            callbacks=[lightgbm.early_stopping(25, verbose=False)],
-        )
+        examples = Examples.of(cases, self.facts, self.steps, self.seed)
+        self._listed_share = examples.listed_share
+        self._learners: list[Trees | Perceptron] = []
+        is_held = np.unique(examples.question, return_inverse=True)[1] % HELD_OUT == HELD_OUT - 1
+        if examples.hits.sum() >= LEAST_FACTS and is_held.any():
+            taught, held = examples.rows(~is_held), examples.rows(is_held)
+            if self.trees:
+                self._learners.append(Trees.fit(taught, held, self.trees, self.seed))
+            if self.epochs:
+                self._learners.append(Perceptron.fit(taught, held, self.epochs, self.seed))
         return self
 
     def _chances(self, features: pd.DataFrame, questions: int) -> Floats:
-        odds = features["prior_share"].to_numpy(float)
-        if self._booster:
-            odds = odds * np.exp(np.asarray(self._booster.predict(features.to_numpy(), raw_score=True)))
-        lists = odds.reshape(questions, -1)
-        return np.asarray(self._listed_share * lists / lists.sum(1, keepdims=True))
+        lists = features.to_numpy().reshape(questions, -1, features.shape[1])
+        scores = np.log(features["prior_share"].to_numpy(float)).reshape(questions, -1)
+        for learner in self._learners:
+            scores += learner.corrections(lists) / len(self._learners)
+        odds = np.exp(scores - scores.max(1, keepdims=True))
+        return np.asarray(self._listed_share * odds / odds.sum(1, keepdims=True))
 
     def predict(self, cases: Cases) -> Scores:
         return reordered(cases, self._chances)
 
     def state(self) -> State:
-        return {
-            "trees": self._booster.model_to_string() if self._booster else "",
-            "listed": np.array([self._listed_share]),
-        }
+        learned = {name: value for learner in self._learners for name, value in learner.state.items()}
+        return learned | {"listed": np.array([self._listed_share])}
 
     def restore(self, state: State) -> None:
-        import lightgbm
-
-        self._listed_share = float(state["listed"][0])
-        self._booster = lightgbm.Booster(model_str=str(state["trees"])) if state["trees"] else None
+        self._listed_share, self._learners = float(state["listed"][0]), []
+        if "booster" in state:
+            self._learners.append(Trees(state))
+        if "last" in state:
+            self._learners.append(Perceptron(state))

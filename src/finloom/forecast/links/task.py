@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -40,7 +41,7 @@ class Links(Task):
 
     name: ClassVar = "links"
     outputs: ClassVar = ("rank",)
-    auto: ClassVar = ("lightgbm",)
+    auto: ClassVar = ("ensemble",)
     baselines: ClassVar = ("recency", "popularity")
     plain_inputs: ClassVar = ("counts",)
     inputs: ClassVar = dict.fromkeys(
@@ -65,7 +66,9 @@ class Links(Task):
         from finloom.forecast.links.ranker import Ranker
 
         return {
-            "lightgbm": Ranker,
+            "ensemble": Ranker,
+            "lightgbm": partial(Ranker, epochs=0),
+            "perceptron": partial(Ranker, trees=0),
             "recency": Recency,
             "popularity": Popularity,
             "rgcn": Lazy(f"{PACKAGE}.neural:RgcnLinks", "neural", device=self.device),
