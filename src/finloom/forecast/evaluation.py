@@ -75,7 +75,7 @@ def evaluate(view: View, plan: Plan, period: tuple[datetime, datetime], seeds: i
     learner, make = next(iter(plan.models.items()))
     rivals = {name: task.models[name] for name in task.baselines if name != plan.name}
     if any(share for name, share in coverage.items() if name not in task.plain_inputs):
-        outputs[learner] = walk.outputs({learner: make}, plan.inputs, rows)[0]
+        outputs[learner] = tested if len(plan.models) == 1 else walk.outputs({learner: make}, plan.inputs, rows)[0]
         rivals = {learner: make} | rivals
     for name, maker in rivals.items():
         outputs[plain_name(task, name)] = walk.outputs({name: maker}, task.plain_inputs, rows)[0]
