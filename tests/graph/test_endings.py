@@ -30,6 +30,7 @@ CASES = {
     "a new owner": ("1 A owns B; 2 A acquires B; 3 A acquires B; 4 C acquires B", "C acquires B"),
     "the same owner": ("1 A owns B; 2 A acquires B", "A owns B; A acquires B"),
     "a minority buyer": ("1 A owns B; 2 C acquires B evidence=It_bought_10%_of_it", "A owns B; C acquires B"),
+    "a buyer of shares": ("1 A owns B; 2 C acquires B evidence=8,075_Shares_in_it_Bought", "A owns B; C acquires B"),
     "a second holder": ("1 A owns B; 2 C owns B", "A owns B; C owns B"),
     "joint buyers": ("1 A acquires B; 1 C acquires B", "A acquires B; C acquires B"),
     "a unit buys": ("1 A owns C; 1 A acquires B; 2 C acquires B", "A owns C; A acquires B; C acquires B"),
@@ -103,7 +104,7 @@ def test_texts_and_lists(store, write):
         write("2020-02-01.csv", "ticker,name,sector,industry\nWEX,Wexler Tools,Technology,Machinery\n"),
         workers=1,
     )
-    network = store.network()
+    network = store.network(relations=["supplies", "in_sector", "acquires"])
     around = network.neighbours("WEX")
     assert sorted(around["object"]) == ["Dray Motors Corp", "Machinery", "Technology"]
     # The copy is no second source.
