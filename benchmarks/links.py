@@ -1,6 +1,6 @@
 """Link prediction on a public temporal graph, through `finloom ingest` and `finloom evaluate links`.
 
-    python -m benchmarks.links findkg|icews14 --data DIR [--model M] [--tune] [--keep FOLDER]
+    python -m benchmarks.links findkg|icews14 --data DIR [--tune] [--keep FOLDER] [OPTIONS OF EVALUATE]
 
 The graph becomes a CSV of names and dates. The test is its validation split or, with --tune, as many of the last
 training steps, and then the validation split is not read. The figures are worked out from the predictions file.
@@ -45,7 +45,7 @@ def finloom(folder: Path, *arguments: str) -> None:
     )
 
 
-def run(graph: Path, model: str, tune: bool, folder: Path) -> None:
+def run(graph: Path, more: list[str], tune: bool, folder: Path) -> None:
     *_, step, days = GRAPHS[graph.name]
     facts = facts_of(graph, ["train"] if tune else ["train", "valid"])
     facts.to_csv(folder / "facts.csv", index=False)
@@ -54,7 +54,7 @@ def run(graph: Path, model: str, tune: bool, folder: Path) -> None:
     for name, rows in (("In all", facts), ("In the test", tested)):
         print(f"{name}, {rows.duplicated().sum():,} of {len(rows):,} rows repeat another.", flush=True)
     finloom(folder, "ingest", "facts.csv")
-    options = ["--test-from", f"{start:%Y-%m-%d}", "--step", step, "--model", model, "--predictions", "ranks.csv"]
+    options = ["--test-from", f"{start:%Y-%m-%d}", "--step", step, "--predictions", "ranks.csv", *more]
     finloom(folder, "evaluate", "links", *options)
     ranks = pd.read_csv(folder / "ranks.csv", keep_default_na=False)
     days_known = pd.to_datetime(ranks["known_at"]).dt.tz_convert("America/New_York").dt.tz_localize(None).dt.normalize()
@@ -68,12 +68,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graph", choices=GRAPHS)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--model", default="auto")
     parser.add_argument("--tune", action="store_true")
     parser.add_argument("--keep", type=Path, help="an empty folder in which to leave the store and the predictions")
-    given = parser.parse_args()
+    given, more = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
-        run(given.data / given.graph, given.model, given.tune, given.keep or Path(folder))
+        run(given.data / given.graph, more, given.tune, given.keep or Path(folder))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,8 @@ Grove,collaborates_with,Acme,2021-01-27,actual
 Dyna,acquires,Grove,2021-01-27,planned
 Ann Lee,works_for,Acme,2021-01-27,actual
 Hale,supplies,Bolt,2021-02-03,actual
+Dyna,collaborates_with,Reuters,2021-01-27,actual
+Dyna,acquires,Iris,2021-01-27,actual
 """
 
 
@@ -47,14 +49,15 @@ def test_suppliers_are_sought_too_and_a_newcomer_gets_an_answer(chain):
     found = links_of(chain.forecast("links", "Crane", "Hale", top=10))
     assert found["Hale", "supplies", "Crane"].link == "unstated"
     assert found["Dyna", "supplies", "Crane"].link == "repeated"
-    assert not {"France", "Ann Lee"} & {name for link in found for name in link}
+    assert not {"France", "Ann Lee", "Reuters"} & {name for link in found for name in link}
+    assert ("Hale", "acquires", "Edge") in found and ("Hale", "acquires", "Iris") not in found
 
 
 def test_what_was_denied_or_only_rumoured_is_left_out_unless_asked_for(chain):
     found = links_of(chain.forecast("links", "Acme", top=10))
     assert not {("Acme", "supplies", "Flint"), ("Acme", "acquires", "Grove")} & set(found)
     assert found["Acme", "collaborates_with", "Grove"].link == "repeated"
-    assert not any("Sentence 7" in row.evidence or "Sentence 8" in row.evidence for row in found.values())
+    assert not any(f"Sentence {number}." in row.evidence for row in found.values() for number in (6, 7, 8))
     assert ("Acme", "supplies", "Flint") in links_of(chain.forecast("links", "Acme", as_of="2021-01-25"))
     rumours = chain.forecast("links", "Acme", include="rumoured", relation="acquires (rumoured)")
     assert links_of(rumours)["Acme", "acquires (rumoured)", "Grove"].link == "repeated"
@@ -94,3 +97,24 @@ def test_the_command_suggests_links_from_news_and_concepts_only_on_request(demo_
         said.rsplit(" (", 1)[0] in texts for row in rows["evidence"] for said in row.split(" | ") if "list" not in said
     )
     assert "revenue" in set(demo_store.forecast("links", relation="increases", model="recency")["object"])
+
+
+def test_a_name_that_got_its_ticker_late_is_one_entity_in_the_list(build):
+    news = {
+        "2021-01-04": "Marlow Corp supplies parts to Quill Corp.",
+        "2021-01-12": "Verlane Corp supplies parts to Quill Corp.",
+        "2021-01-20": "Tamber Corp supplies parts to Quill Corp (NYSE: QUIL).",
+    }
+    store = build(news=pd.DataFrame({"date": list(news), "text": list(news.values())}))
+    assert store.facts(relation="supplies")["object_id"].tolist() == ["ticker:QUIL"] * 3
+    found = store.forecast("links", "Marlow", relation="supplies")
+    assert found[found["object"].str.startswith("Quill")]["link"].tolist() == ["repeated"]
+
+
+def test_a_deal_that_was_called_off_is_no_reason_for_another_link(build):
+    facts = pd.DataFrame(
+        {"subject": "Acme", "relation": "supplies", "object": "Bolt", "status": ["planned", "planned", "denied"]}
+    )
+    store = build(facts=facts.assign(published_at=["2021-01-04", "2021-01-12", "2021-01-20"]))
+    assert store.forecast("links", "Bolt", as_of="2021-01-19")["path"].str.contains("Acme supplies").all()
+    assert store.forecast("links", "Bolt")["path"].tolist() == ["No path"]

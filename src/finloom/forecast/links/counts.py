@@ -37,6 +37,8 @@ class Tally:
         self.measures = self._all[:, :-1]
 
     def find(self, keys: Codes) -> Codes:
+        if not len(self.keys):
+            return np.full(len(keys), -1)
         place = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
         return np.where(self.keys[place] == keys, place, -1)
 

@@ -12,7 +12,7 @@ from finloom.store.view import View
 STATED = ("actual", "planned")
 LEFT_OUT = ("concepts", "forecast", "rumoured", "denied")
 ENDS = [f"{end}{part}" for end in ("subject", "object") for part in ("", "_id", "_type")]
-COLUMNS = ["known_at", *ENDS, "relation", "status", "basis", "evidence", "source"]
+COLUMNS = ["known_at", *ENDS, "relation", "status", "basis", "evidence", "source", "fact_id"]
 
 
 def relations_of(view: View) -> dict[str, Relation]:

@@ -5,17 +5,20 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from finloom.forecast.links.counts import Counts, rows_of, shares
+from finloom.forecast.links.counts import Counts, rows_of, scaled, shares
 from finloom.forecast.links.history import History
+
+THROUGH_A_HUB = 1e-3  # two firms that one broker rates, or that one outlet names, have little in common
 
 
 class Reasons:
     """They are read off the graph and not off the model, so they serve every model alike."""
 
-    def __init__(self, history: History, names: pd.Series, zone: str) -> None:
+    def __init__(self, history: History, entities: pd.DataFrame, zone: str) -> None:
         self._zone = zone
-        self._history, self._names, self._counts = history, names.to_numpy(), Counts(history)
-        self._walk, self._answers = shares(self._counts.neighbours()), shares(self._counts.answers())
+        self._history, self._names, self._counts = history, entities["name"].to_numpy(), Counts(history)
+        self._walk = scaled(shares(self._counts.neighbours()), np.where(entities["hub"].isna(), 1, THROUGH_A_HUB))
+        self._answers = shares(self._counts.answers())
         self._edges = np.concatenate([history.triples, history.triples[:, ::-1]]).T.copy()
 
     def _fact(self, near: int | None, far: int, relation: int) -> int | None:
@@ -30,7 +33,7 @@ class Reasons:
         return int(chosen.max()) if len(chosen) else None
 
     def _route(self, subject: int, relation: int, target: int) -> list[int]:
-        """The likeliest walk of two hops, or of three that ends with the relation. A walk through a hub is unlikely."""
+        """The likeliest walk of two hops, or of three that ends with the relation."""
         counts, first = self._counts, self._walk[[subject]]
         through = first.toarray()[0] * self._walk[:, [target]].toarray()[:, 0]
         if through.any():

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from finloom.forecast.links.counts import QUICK, Counts
-from finloom.forecast.links.facts import STATED, plain_relation, relations_of
+from finloom.forecast.links.eligibility import Eligibility, fits
+from finloom.forecast.links.facts import plain_relation, relations_of
 from finloom.forecast.links.history import History
 from finloom.forecast.links.reasons import Reasons
 from finloom.forecast.links.scoring import mean_rank, scores_of
 from finloom.forecast.protocols import Cases, Model
-from finloom.graph.standing import Standing
 from finloom.schema.errors import NotEnoughData, UsageError
 from finloom.schema.ontology import Relation
 from finloom.store.view import View
@@ -27,20 +27,7 @@ USUAL = (
 )
 OWN_RELATIONS = 5
 BUSIEST = 20
-RECURRING = ("growth", "analyst")  # scenarios whose facts come again after they were ended
 COLUMNS = ["origin", "subject", "relation", "object", "rank", "score", "link", "suggested"]
-
-
-def _standing(view: View, history: History) -> Standing:
-    has_concepts = (history.entities["type"] == "concept").any()
-    return Standing(view, True, ["concept"] if has_concepts else [], (), None)
-
-
-def _fits(relation: Relation | None, types: pd.Series, *, as_object: bool) -> Any:
-    """Which of these types may stand at one end. An unknown type may stand anywhere."""
-    if relation is None:
-        return np.ones(len(types), bool)
-    return types.isin(["", *(relation.object if as_object else relation.subject)]).to_numpy()
 
 
 def _roles(history: History, known: dict[str, Relation], only: str | None) -> pd.DataFrame:
@@ -70,7 +57,7 @@ def _ways(history: History, known: dict[str, Relation], kind: str, own: pd.DataF
         (name, backward)
         for name, backward in wanted
         if name in relations.index
-        and _fits(known.get(plain_relation(name)), pd.Series([kind]), as_object=backward)[0]
+        and fits(known.get(plain_relation(name)), pd.Series([kind]), as_object=backward)[0]
         and (only or kind == "organization")
     ]
     own = own[~own["relation"].isin(list(known))] if ways else own
@@ -84,13 +71,12 @@ def questions(view: View, history: History, about: Sequence[str], relation: str 
     if not about:
         usual = roles[roles["usual"]]
         return (usual if len(usual) else roles).head(BUSIEST).drop(columns="usual").assign(origin=history.origin)
-    standing, rows = _standing(view, history), []
+    links, rows = Eligibility(view, history), []
     for words in about:
-        if not len(nodes := standing.find(words)):
+        if not (found := links.find(words)):
             raise NotEnoughData(f"No link of {words!r} is known by then. Ingest text or facts that name it.")
-        name, kind, _, entity = (column[0].as_py() for column in standing.node_columns(nodes).values())
-        name = history.entities["name"].get(entity, name)
-        if not (ways := _ways(history, known, kind or "", roles[roles["subject_id"] == entity], relation)):
+        entity, name, kind = found
+        if not (ways := _ways(history, known, kind, roles[roles["subject_id"] == entity], relation)):
             if relation and relation in known:
                 raise UsageError(f"{relation} does not apply to {name}, which is of the type {kind}.")
             raise NotEnoughData(f"{name} is the subject of no fact yet. Name a relation with --relation.")
@@ -98,58 +84,26 @@ def questions(view: View, history: History, about: Sequence[str], relation: str 
     return pd.DataFrame(rows, columns=["origin", "subject", "subject_id", "relation", "backward"]).drop_duplicates()
 
 
-class _Links:
-    """What has been said of the links that a question could have."""
-
-    def __init__(self, view: View, history: History) -> None:
-        self.history, self.standing, self.known = history, _standing(view, history), relations_of(view)
-        entities = self.standing.entities
-        self._code = history.codes(entities.ids.to_pandas())
-        names = pd.Series(entities.names.to_pylist(), entities.ids.to_pylist())
-        self.names = names.reindex(history.entities.index).fillna(history.entities["name"])
-
-    def _far_ends(self, facts: Any, subject: int, backward: bool) -> np.ndarray:
-        """The entities at the other end of those of these facts that have the subject at this one."""
-        table = self.standing.facts
-        near, far = self._code[np.array([table.subject[facts], table.object[facts]])][:: -1 if backward else 1]
-        found = np.r_[far[near == subject], near[(far == subject) & table.is_symmetric[facts]]]
-        return np.isin(np.arange(len(self.history.entities)), found) & (subject >= 0)
-
-    def sort(self, subject: int, name: str, backward: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Which entities may be listed, and which of all were mentioned in this link."""
-        plain, facts, holding = plain_relation(name), self.standing.facts, self.standing.with_plans.fact
-        relation = self.known.get(plain)
-        mentioned = self._far_ends(np.flatnonzero(facts.of([plain])), subject, backward)
-        allowed = _fits(relation, self.history.entities["type"], as_object=not backward)
-        allowed = allowed & (np.arange(len(allowed)) != subject)
-        if name == plain:
-            if relation and relation.scenario in RECURRING:
-                holding = np.flatnonzero(np.any([facts.has_status(status) for status in STATED], axis=0))
-            allowed &= ~mentioned | self._far_ends(holding[facts.of([plain], holding)], subject, backward)
-        return allowed, mentioned
-
-
-def _rows(links: _Links, asked: Any, scores: np.ndarray, top: int, unstated: bool) -> Iterator[dict[str, Any]]:
+def _rows(links: Eligibility, asked: Any, scores: np.ndarray, top: int, unstated: bool) -> Iterator[dict[str, Any]]:
     coded = links.history.questions(pd.DataFrame([asked]))
     subject, directed = int(coded.subject[0]), int(coded.relation[0])
-    allowed, mentioned = links.sort(subject, asked.relation, asked.backward)
-    order = np.argsort(-scores.astype(float), kind="stable")
-    listed = np.r_[
-        order[(allowed & mentioned)[order]][: top * (not unstated)], order[(allowed & ~mentioned)[order]][:top]
-    ]
+    stated, fresh = links.split(asked.subject_id, asked.relation, asked.backward)
+    order, names = np.argsort(-scores.astype(float), kind="stable"), links.entities["name"]
+    node = links.entities["node"].iloc[order]
+    order = order[(~node.duplicated() | (node < 0)).to_numpy()]
+    listed = np.r_[order[stated[order]][: 0 if unstated else top], order[fresh[order]][:top]]
     relation = links.known.get(asked.relation)
     unmentioned = "unstated" if relation and relation.scenario == "network" else "new"
     for target in order[np.isin(order, listed)]:
-        ends = [(links.names.get(asked.subject_id, asked.subject), asked.subject_id)]
-        ends.insert(not asked.backward, (links.names.iloc[target], links.names.index[target]))
+        ends = [names.get(asked.subject_id, asked.subject), names.iloc[target]][:: -1 if asked.backward else 1]
         yield {
             "origin": asked.origin,
-            "subject": ends[0][0],
+            "subject": ends[0],
             "relation": asked.relation,
-            "object": ends[1][0],
+            "object": ends[1],
             "rank": mean_rank(scores, target),
             "score": float(scores[target]),
-            "link": "repeated" if mentioned[target] else unmentioned,
+            "link": "repeated" if stated[target] else unmentioned,
             "suggested": "subject" if asked.backward else "object",
             "codes": (subject, directed, target),
         }
@@ -158,10 +112,10 @@ def _rows(links: _Links, asked: Any, scores: np.ndarray, top: int, unstated: boo
 def suggestions(view: View, model: Model, cases: Cases, *, top: int, unstated: bool, reasons: bool) -> pd.DataFrame:
     """For each question, the `top` links that were stated before and the `top` that never were, the likeliest first.
 
-    A link that was only rumoured, or was denied or ended, is left out, as is an entity of a type that cannot have it.
+    A link that was only rumoured, or was denied or ended, is left out, as is an entity that cannot have it.
     """
     history = cases.context
-    links, asked = _Links(view, history), cases.keys[["origin", "subject", "subject_id", "relation", "backward"]]
+    links, asked = Eligibility(view, history), cases.keys[["origin", "subject", "subject_id", "relation", "backward"]]
     rows = [
         row
         for start, scores in scores_of(model, cases, asked, history)
@@ -170,7 +124,7 @@ def suggestions(view: View, model: Model, cases: Cases, *, top: int, unstated: b
     ]
     frame = pd.DataFrame(rows, columns=COLUMNS)
     if reasons:
-        explained = Reasons(history, links.names, view.market.zone)
+        explained = Reasons(links.still_standing(), links.entities, view.market.zone)
         frame = frame.join(pd.DataFrame([explained.of(*row["codes"]) for row in rows], columns=["path", "evidence"]))
     frame.attrs["notes"] = [
         "These are guesses, not facts. A link is `repeated` if it was stated before; one never mentioned is `unstated` "
