@@ -12,6 +12,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,12 @@ main()
 """
 GRAPH = ["suppliers", "customers", "competitors", "partners", "sector"]
 STEPS = {"prices": ["prices"], "plus graph": ["prices", *GRAPH], "plus text": ["prices", *GRAPH, "events", "tone"]}
+
+
+class Remembering(finloom.View):
+    """Reads each table once for all the evaluations."""
+
+    prices, edges, tone = (cache(read) for read in (finloom.View.prices, finloom.View.edges, finloom.View.tone))
 
 
 def simulated_bars(stocks: int, days: int) -> pd.DataFrame:
@@ -83,14 +90,13 @@ def speed(test_from: str) -> None:
 
 def text(store: Path, test_from: str, test_to: str | None) -> None:
     """Rank IC at each step and its gain over prices, each with its 95% interval."""
+    view = Remembering(finloom.open(store, create=False).database)
     for horizon in (1, 5, 20):
         found = {}
         for step, groups in reversed(STEPS.items()):
             if step not in found:
                 options = {"model": "ensemble", "horizon": horizon, "features": groups}
-                result = finloom.evaluate(
-                    finloom.open(store), "ranking", test_from=test_from, test_to=test_to, **options
-                )
+                result = finloom.evaluate(view, "ranking", test_from=test_from, test_to=test_to, **options)
                 task = result.plan.task
                 for name, row in {step: "ensemble", "prices": "ensemble on prices"}.items():
                     found[name] = estimates(result.run.tallies[row], task.metrics, task.block)["rank_ic"]
@@ -107,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["speed", "text"])
     parser.add_argument("store", type=Path, nargs="?")
-    parser.add_argument("--test-from", default="2019-01-01")
+    parser.add_argument("--test-from", default="2019-07-01")
     parser.add_argument("--test-to")
     given = parser.parse_args()
     if given.what == "speed":

@@ -99,7 +99,7 @@ def test_news_after_the_close_cannot_be_traded_at_that_close(build, markets):
 
 def test_the_text_is_not_tested_without_any_or_by_a_model_that_ignores_it(traded, planted):
     absent = finloom.evaluate(traded, "ranking", test_from="2020-07-06")
-    assert "not tested" in absent.verdict and "Could not see events: ingest dated text" in absent.summary()
+    assert "not tested" in absent.verdict and re.search("Could not see events, tone.*: ingest dated", absent.summary())
     assert "reversal does not use them" in finloom.evaluate(planted, "ranking", model="reversal", **TEST).verdict
 
 

@@ -67,7 +67,10 @@ def evaluate(view: View, plan: Plan, period: tuple[datetime, datetime], seeds: i
     rows = _test_rows(dataset, *period)
     keys, walk = dataset.cases.keys[rows], WalkForward(view, plan, dataset, fits)
     coverage = {name: float(dataset.covered[name][rows].mean()) for name in plan.inputs}
-    notes = [f"Could not see {name}: {task.inputs[name]}" for name, share in coverage.items() if share < LEAST_COVERAGE]
+    unseen: dict[str, list[str]] = {}
+    for name in (name for name, share in coverage.items() if share < LEAST_COVERAGE):
+        unseen.setdefault(task.inputs[name], []).append(name)
+    notes = [f"Could not see {', '.join(names)}: {remedy}" for remedy, names in unseen.items()]
 
     tested, chosen = walk.outputs(plan.models, plan.inputs, rows)
     outputs = {plan.name: tested}

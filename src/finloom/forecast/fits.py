@@ -25,7 +25,7 @@ def _code() -> bytes:
     return hashlib.sha256(b"".join(p.read_bytes() for p in sources if p.suffix in (".py", ".toml", ".sql"))).digest()
 
 
-def _digest(settings: str, past: Cases) -> str:
+def digest_of(settings: str, past: Cases) -> str:
     digest = hashlib.sha256(_code() + f"{settings} {past.groups}".encode())
     for frame in (past.keys, past.features, past.outcome, pd.DataFrame(past.target)):
         for name, column in () if frame is None else frame.items():
@@ -58,7 +58,7 @@ class Fits:
         if not (is_built_in(model) and isinstance(model, Saveable)):
             model.fit(past)
             return model
-        key = _digest(f"{name} {model}", past)
+        key = digest_of(f"{name} {model}", past)
         earlier, needs = self._fitted.get(key, (None, ""))
         if earlier is not None and needs in ("", context_stamp):
             return earlier

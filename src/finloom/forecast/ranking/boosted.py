@@ -1,13 +1,17 @@
 """Gradient-boosted trees (LightGBM; Ke et al., 2017)."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 
+from finloom.forecast.fits import digest_of
 from finloom.forecast.protocols import Cases, State
 
 FEW_CASES = 50_000  # under this, threads cost more than they save
+# On prices, the ensemble's trees are also the baseline's. They are grown once, and kept while a model holds them.
+_GROWN: WeakValueDictionary[str, Any] = WeakValueDictionary()
 
 
 @dataclass
@@ -34,7 +38,10 @@ class Boosted:
             "num_threads": int(len(cases) < FEW_CASES),
             "verbosity": -1,
         }
-        self._booster = lightgbm.train(settings, lightgbm.Dataset(cases.features.to_numpy(), cases.target), self.trees)
+        key = digest_of(repr(self), cases)
+        self._booster = _GROWN[key] = _GROWN.get(key) or lightgbm.train(
+            settings, lightgbm.Dataset(cases.features.to_numpy(), cases.target), self.trees
+        )
         return self
 
     def predict(self, cases: Cases) -> np.ndarray:
