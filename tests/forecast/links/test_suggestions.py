@@ -118,3 +118,9 @@ def test_a_deal_that_was_called_off_is_no_reason_for_another_link(build):
     store = build(facts=facts.assign(published_at=["2021-01-04", "2021-01-12", "2021-01-20"]))
     assert store.forecast("links", "Bolt", as_of="2021-01-19")["path"].str.contains("Acme supplies").all()
     assert store.forecast("links", "Bolt")["path"].tolist() == ["No path"]
+
+
+def test_a_graph_with_no_dates_still_gets_suggestions(build):
+    store = build(facts=pd.DataFrame({"subject": list("AABBBC"), "relation": "Sells_To", "object": list("xyxyzw")}))
+    found = store.forecast("links", "A", unstated=True)
+    assert found["object"][0] == "z" and "scores are rough" in found.attrs["notes"][-1]

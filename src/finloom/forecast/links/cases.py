@@ -14,7 +14,7 @@ from finloom.forecast.protocols import Cases, Dataset
 
 KEYS = ["origin", "subject", "relation", "object", "known_at", "subject_id", "object_id", "backward"]
 KINDS = ("repeated", "new", "unseen")
-FOLDS_A_DOUBLING = 3  # a model is fitted anew whenever the facts have grown by about a quarter
+FOLDS_A_DOUBLING = 3  # a model is fitted anew whenever the cases have grown by about a quarter
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,10 @@ class Timeline:
         if asked is not None:
             cases = pd.concat([cases, asked.assign(is_subject_known=True)]).sort_values("origin", kind="stable")
         cases = cases.reset_index(drop=True)
-        known = self.history.known_at.searchsorted(pd.DatetimeIndex(cases["origin"]), "right")
+        known = pd.DatetimeIndex(self.foreseen["known_at"]).searchsorted(pd.DatetimeIndex(cases["origin"]), "right")
         return Dataset(
             Cases(cases[KEYS], cases[[]], {name: [] for name in inputs}, lambda origin, _: self.history.at(origin)),
-            np.floor(FOLDS_A_DOUBLING * np.log2(known)).astype(np.int64),
+            np.floor(FOLDS_A_DOUBLING * np.log2(1 + known)).astype(np.int64),
             cases[["object_id"]].where(cases["known_at"].notna()),
             cases["settled_at"],
             {name: cases["is_subject_known"].to_numpy(bool) | (name == "names") for name in inputs},

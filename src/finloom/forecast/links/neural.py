@@ -16,6 +16,7 @@ from finloom.forecast.neural.hawkes import Events, Hawkes
 from finloom.forecast.neural.rgcn import Rgcn, Snapshot
 from finloom.forecast.neural.runtime import arrays_of, choose_device, restore_arrays, seeded
 from finloom.forecast.protocols import Cases, State
+from finloom.schema.errors import NotEnoughData
 
 BLOCK = 64  # questions are scored this many at a time, padded, so that no sum depends on how many are asked
 
@@ -43,6 +44,13 @@ class _Embedded(ABC):
         self._entities, self._relations = entities, relations
         with seeded(self.seed):
             self._net = self._network(entities + 1, relations + 1).to(choose_device(self.device))
+
+    def _start(self, cases: Cases) -> History:
+        if not len(cases):
+            raise NotEnoughData("This model needs an earlier step to learn from. Start later, or use --model auto.")
+        history: History = cases.context
+        self._build(len(history.entities), 2 * len(history.relations))
+        return history
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.tensor(values, device=choose_device(self.device))
@@ -97,7 +105,7 @@ class RgcnLinks(_Embedded):
         return self._net(graph, self._net.nodes.index_select(0, self._tensor(vector)))
 
     def fit(self, cases: Cases) -> Self:
-        self._build(len(cases.context.entities), 2 * len(cases.context.relations))
+        self._start(cases)
         random, optimiser = (
             np.random.default_rng(self.seed),
             torch.optim.Adam(self._net.parameters(), self.learning_rate),
@@ -164,8 +172,7 @@ class HawkesLinks(_Embedded):
         )
 
     def fit(self, cases: Cases) -> Self:
-        history = cases.context
-        self._build(len(history.entities), 2 * len(history.relations))
+        history = self._start(cases)
         self._net.fit(
             self._events(history),
             epochs=self.epochs,

@@ -62,6 +62,10 @@ class Ranker:
                 self._learners.append(Perceptron.fit(taught, held, self.epochs, self.seed))
         return self
 
+    @property
+    def has_learned(self) -> bool:
+        return bool(self._learners)
+
     def _chances(self, features: pd.DataFrame, questions: int) -> Floats:
         lists = features.to_numpy().reshape(questions, -1, features.shape[1])
         scores = np.log(features["prior_share"].to_numpy(float)).reshape(questions, -1)

@@ -10,6 +10,7 @@ from finloom.forecast.links.counts import QUICK, Counts
 from finloom.forecast.links.eligibility import Eligibility, fits
 from finloom.forecast.links.facts import plain_relation, relations_of
 from finloom.forecast.links.history import History
+from finloom.forecast.links.ranker import Ranker
 from finloom.forecast.links.reasons import Reasons
 from finloom.forecast.links.scoring import mean_rank, scores_of
 from finloom.forecast.protocols import Cases, Model
@@ -132,4 +133,6 @@ def suggestions(view: View, model: Model, cases: Cases, *, top: int, unstated: b
         if rows
         else "No entity is left to suggest."
     ]
+    if isinstance(model, Ranker) and not model.has_learned:
+        frame.attrs["notes"].append("Too few links have come since the first step to learn from, so scores are rough.")
     return frame

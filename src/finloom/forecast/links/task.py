@@ -96,7 +96,8 @@ class Links(Task):
         return dataset
 
     def shortfall(self, keys: pd.DataFrame, outcome: pd.DataFrame) -> str | None:
-        return None if len(keys) else "has no earlier step to learn from"
+        """The default model needs no earlier step, so it also suggests links in a graph of one date."""
+        return None
 
     def predict(self, model: Model, cases: Cases) -> pd.DataFrame:
         return ranks(model, cases).to_frame("rank")
