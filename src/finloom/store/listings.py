@@ -15,7 +15,7 @@ COLUMNS = pa.schema(
         "row_id": pa.uint64(),
         "cik": pa.int64(),
         **dict.fromkeys(["company", "security", "ticker", "name", "key", "short_key"], pa.string()),
-        **dict.fromkeys(["valid_from", "valid_to"], pa.date32()),
+        **dict.fromkeys(["valid_from", "valid_to", "saved_on"], pa.date32()),
     }
 )
 DAY = timedelta(days=1)

@@ -118,4 +118,4 @@ SELECT fact.* EXCLUDE (company, ticker, concept) REPLACE (
     'actual' AS status, 1.0::DOUBLE AS confidence, false AS is_copy,
     left(md5(concat_ws(chr(31), row_id, number)), 12) AS fact_id
 FROM table_facts AS fact
-LEFT JOIN (SELECT company, arg_max(name, (valid_to, name)) AS name FROM listings GROUP BY company) AS listed USING (company);
+LEFT JOIN (SELECT company, arg_max(name, (valid_to, coalesce(saved_on, DATE '9999-12-31'), name)) AS name FROM listings GROUP BY company) AS listed USING (company);

@@ -16,7 +16,7 @@ WITH claim AS (FROM query_table(claims) WHERE term IS NOT NULL),
 FROM (
     SELECT change.term, day, coalesce(lead(day) OVER (PARTITION BY change.term ORDER BY day), DATE '9999-12-31') AS until,
         min(ticker) AS ticker, if(count(DISTINCT company) = 1, min(company), NULL) AS company,
-        min(security) AS security, min(name) AS name
+        min(security) AS security, arg_max(name, (coalesce(saved_on, DATE '9999-12-31'), name)) AS name
     FROM change LEFT JOIN claim ON claim.term = change.term AND day BETWEEN valid_from AND valid_to
     GROUP BY change.term, day
 ) WHERE company IS NOT NULL;
