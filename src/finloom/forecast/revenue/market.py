@@ -10,6 +10,7 @@ from finloom.forecast.revenue.signals import SIGNALS
 from finloom.forecast.revenue.statements import Floats, Ints, Statements, instants
 
 RETURN_DAYS = (91, 182, 365)
+SQUEEZE = 3
 STALE_BAR, STALE_SERIES = 10, 400  # days
 
 
@@ -50,7 +51,9 @@ class Economy:
 
     def features(self, field: Field) -> Features:
         pulls, kinds = self.pulls(field).to_numpy(float), np.array(list(self._kinds.values()), str)
-        return {kind: 3 * quietly(np.nanmean, pulls[:, kinds == kind]) for kind in (*SIGNALS["macro"], "macro_other")}
+        return {
+            kind: LIMIT * quietly(np.nanmean, pulls[:, kinds == kind]) for kind in (*SIGNALS["macro"], "macro_other")
+        }
 
 
 def _as_of(asked: pd.DataFrame, rows: pd.DataFrame, days_before: int, stale: float) -> pd.DataFrame:
@@ -69,7 +72,7 @@ def price_features(prices: pd.DataFrame, statements: Statements, asked: pd.DataF
     bars = bars[bars["code"] >= 0].groupby(["code", "at"], as_index=False).mean()
     bars["move"] = bars.groupby("code")["move"].cumsum()
     now, *before = (_as_of(asked, bars, span, STALE_BAR)["move"].to_numpy(float) for span in (0, *RETURN_DAYS))
-    return {f"return_{span}": np.tanh(3 * (now - then)) for span, then in zip(RETURN_DAYS, before, strict=True)}
+    return {f"return_{span}": np.tanh(SQUEEZE * (now - then)) for span, then in zip(RETURN_DAYS, before, strict=True)}
 
 
 def earnings_features(earnings: pd.DataFrame, statements: Statements, asked: pd.DataFrame) -> Features:

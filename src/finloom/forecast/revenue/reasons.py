@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from finloom.forecast.protocols import Cases
+from finloom.forecast.revenue.market import RETURN_DAYS, SQUEEZE
 from finloom.forecast.revenue.signals import SIGNALS
 from finloom.forecast.revenue.sources import LINES, Sources
 from finloom.forecast.revenue.statements import Floats
@@ -15,6 +16,7 @@ from finloom.forecast.revenue.statements import Floats
 LEAST_EFFECT = 0.0005
 MOST_SENTENCES = 2  # for each input
 SHARP_MOVE = 0.15  # in another line, since the period to beat
+GROWTHS = {"seasonal": "The same stretch of earlier years would give", "so_far": "The quarters published since are"}
 Told = Iterator[tuple[int, str]]
 
 
@@ -62,21 +64,15 @@ class Teller:
 
     def statements(self) -> Told:
         own, statements = self._sources.own, self._statements
-        for case, code, slot, last, at in self._sources.asked.loc[
-            self._wanted, ["code", "slot", "last", "at"]
-        ].itertuples():
+        asked = self._sources.asked.loc[self._wanted, ["code", "slot", "last", "at"]]
+        for case, code, slot, last, at in asked.itertuples():
             base = slot - statements.per_year
             yield case, self._figure(statements.concept, code, last, at) or ""
             if base < last and (words := self._figure(statements.concept, code, base, at, base)):
                 yield case, f"{words} That is the figure to beat."
-            if np.isfinite(growth := own["seasonal"][case]) and self._sources.track.is_logarithm[case]:
-                yield case, f"The same stretch of earlier years would give {np.expm1(growth):+.1%} on the year."
-            if (
-                "so_far" in own
-                and np.isfinite(growth := own["so_far"][case])
-                and self._sources.track.is_logarithm[case]
-            ):
-                yield case, f"The quarters published since are {np.expm1(growth):+.1%} on the year."
+            for name, words in GROWTHS.items():
+                if name in own and np.isfinite(own[name][case]) and self._sources.track.is_logarithm[case]:
+                    yield case, f"{words} {np.expm1(own[name][case]):+.1%} on the year."
             for name in ("assets", "goodwill"):
                 if name != statements.concept and abs(own[f"{name}_over_base"][case]) > SHARP_MOVE:
                     held = (self._figure(s, code, last, at, base) for s in LINES[name] if s in statements.lines)
@@ -101,16 +97,15 @@ class Teller:
             readings = {name: economy.reading(name, field.at) for name in names.unique()}
             for case, name in zip(names.index, names, strict=True):
                 known_at, now, before = readings[name]
-                yield (
-                    case,
-                    f"{self._day(known_at)}: {name} stood at {_number(now)}, from {_number(before)} a period earlier.",
-                )
+                move = f"{_number(now)}, from {_number(before)} a period earlier"
+                yield case, f"{self._day(known_at)}: {name} stood at {move}."
 
     def prices(self, features: pd.DataFrame) -> Told:
-        longest = np.arctanh(features.filter(like="return_").clip(-0.999999, 0.999999)) / 3
-        for case, row in longest.dropna(how="all").iterrows():  # type: ignore[attr-defined]
-            span = row.last_valid_index()
-            yield case, f"The stock returned {np.expm1(row[span]):+.0%} beyond the mean one in {span[7:]} days."
+        for case, row in zip(features.index, features[[f"return_{n}" for n in RETURN_DAYS]].to_numpy(), strict=True):
+            # Too near to 1, a rounded feature no longer tells the return.
+            if spans := [(span, value) for span, value in zip(RETURN_DAYS, row, strict=True) if abs(value) < 0.99999]:
+                span, gain = spans[-1][0], np.expm1(np.arctanh(spans[-1][1]) / SQUEEZE)
+                yield case, f"The stock returned {gain:+.0%} beyond the mean one in {span} days."
 
     def _sentences(self, rows: pd.DataFrame) -> Told:
         rows = rows[rows["case"].isin(self._wanted)].sort_values("at", ascending=False, kind="stable")
