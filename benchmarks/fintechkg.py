@@ -52,8 +52,8 @@ def _facts(sample: Sample, rows: np.ndarray) -> Sample:
 
 
 def at_random(dataset: Dataset, rows: np.ndarray, model: FintechKg) -> Answers:
-    """As in the paper: three fifths of the tweets train, a fifth validates and a fifth tests."""
-    cases, model = dataset.cases.rows(rows), EachTweetOnce(**vars(model))
+    """As in the paper, every tweet with a fact counts: three fifths train, a fifth validates and a fifth tests."""
+    cases, model = dataset.cases.rows(rows), EachTweetOnce(**vars(model) | {"sentences": 10**9})
     sample = model.sample(cases, model.trained_graph(cases.context))
     case = sample.unit.numpy()
     up = dataset.outcome["up"][rows].to_numpy()[case]
@@ -93,7 +93,6 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--store", type=Path, required=True)
     parser.add_argument("--encoder", default="reader")
-    parser.add_argument("--sentences", type=int, default=50, help="the most facts of a company's quarter")
     parser.add_argument("--seeds", type=int, default=3)
     given = parser.parse_args()
     dataset = Revenue().dataset(
@@ -103,7 +102,7 @@ def main() -> None:
     for protocol in (at_random, walking_forward):
         found = []
         for seed in range(given.seeds):
-            model = FintechKg(encoder=given.encoder, sentences=given.sentences, seed=seed)
+            model = FintechKg(encoder=given.encoder, seed=seed)
             for name, up, p_up in protocol(dataset, rows, model):
                 found.append(scores.tallies(pd.Series(up), pd.Series(p_up)).sum().rename((name, seed)))
         sums = pd.DataFrame(found).groupby(level=[0, 1], sort=False).sum()

@@ -14,7 +14,6 @@ RENAMES = Path(__file__).parent / "tables" / "renames.csv"
 SPLITS = {
     "validation": ("2014-01-01", "2016-12-31"),
     "test": ("2017-01-01", "2021-06-30"),
-    "cmin": ("2019-01-01", "2021-06-30"),
 }
 # Each table, with the day whose tickers it uses.
 STATEMENTS = {"macrotrends-fundamentals": "2023-03-26"}

@@ -8,6 +8,7 @@ import pandas as pd
 from finloom.forecast.charts import Chart
 from finloom.forecast.confusion import class_metrics, class_tallies
 from finloom.forecast.intervals import Metrics, Tallies, estimates
+from finloom.forecast.protocols import Mask
 from finloom.forecast.task import Run, Task
 from finloom.forecast.verdict import plain_name
 
@@ -63,9 +64,14 @@ def calibrated(run: Run) -> str:
 def gain_with_text(task: Task, run: Run, groups: Sequence[str]) -> list[str]:
     """The verdict is over all cases, which hides what text adds where it covers only a few companies."""
     dataset, scored = run.dataset, run.rows & run.dataset.known
-    name = next((name for name in run.outputs if plain_name(task, name) in run.outputs), "")
     rows = scored & np.any([dataset.covered.get(group, scored & False) for group in groups], axis=0)
-    if not name or not 0 < rows.sum() < 0.9 * scored.sum():
+    return gain_on(task, run, rows) if 0 < rows.sum() < 0.9 * scored.sum() else []
+
+
+def gain_on(task: Task, run: Run, rows: Mask) -> list[str]:
+    """What the inputs beyond the plain ones added on these scored cases, if that can be told."""
+    dataset, name = run.dataset, next((name for name in run.outputs if plain_name(task, name) in run.outputs), "")
+    if not name:
         return []
     keys, outcome = dataset.cases.keys[rows], dataset.outcome[rows]
     both = (task.tally(keys, outcome, run.outputs[each].loc[keys.index]) for each in (name, plain_name(task, name)))
