@@ -147,6 +147,7 @@ def test_guidance_must_be_for_the_period(store, write):
         ("2019-10-30", "Acme Corp (AAA) expects fourth-quarter revenue of $54 million to $56 million."),
         ("2019-10-30", "Bolt Corp (BBB) expects full-year revenue of $210 million."),
         ("2019-10-15", "Cole Corp (CCC) expects third-quarter revenue of $45 million."),
+        ("2019-10-31", "Analysts expected Cole Corp (CCC) to post revenue of $49 million."),
     ]
     store.ingest(
         write("statements.csv", "\n".join(["ticker,period_end,published_at,revenue", *rows])),

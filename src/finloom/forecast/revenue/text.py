@@ -12,6 +12,7 @@ from finloom.forecast.revenue.statements import Floats, Ints, Statements, days, 
 from finloom.store.view import View
 
 NEAR = 0.4  # in logs: a guided level further from the expected one is of a year, a segment or another currency
+RECALLED = 0.04  # in logs: how near an estimate usually comes to its figure
 
 
 def within(code: Ints, since: Ints, until: Ints, rows: pd.DataFrame) -> pd.DataFrame:
@@ -34,8 +35,11 @@ class News:
         self._code, self._at = asked["code"].to_numpy(), asked["at"].to_numpy()
         # Guidance comes with the last results. What was foreseen before them is about the period that they settled.
         own = statements.own
-        published = own.known_at[own.first(self._code, asked["last"].to_numpy())] - DAY
-        self._since = np.maximum(published, self._at - int((statements.length - 14) * DAY))
+        out = pd.to_datetime(own.known_at[own.first(self._code, asked["last"].to_numpy())], unit="us", utc=True)
+        local = out.tz_convert(view.market.zone).tz_localize(None)
+        self._since = np.maximum(
+            instants(out - (local - local.normalize())), self._at - int((statements.length - 14) * DAY)
+        )
 
     @cached_property
     def edges(self) -> pd.DataFrame:
@@ -78,8 +82,8 @@ class News:
     def guided(self, track: Track, expected: Floats) -> pd.DataFrame:
         """Levels foreseen for each case's period, as the `growth` on the year that they imply.
 
-        Texts number quarters by fiscal years that are often unknown, so for the period now ending a stated period
-        need only have the right length.
+        Many texts name no period, or number it by a fiscal year that is unknown. Such a level is taken to be for the
+        period now ending, unless it is close to the last figure: reports of results recall what had been expected.
         """
         statements, asked, target = self._statements, self._asked, f"concept:{self._statements.concept}"
         rows = self.edges[(self.edges["object_id"] == target) & (self.edges["status"] != "actual")]
@@ -94,9 +98,12 @@ class News:
         first, last = (days(rows[name].where(is_dated, pd.Timestamp(0))) for name in ("period_from", "period_to"))
         end, steps = asked["end"].to_numpy()[case], (asked["slot"] - asked["last"]).to_numpy()
         is_ending = end - self._at[case] // DAY < statements.length
-        is_its_own = (np.abs(last - first - statements.length) < 30) & (is_ending | (np.abs(last - end) < 45))
-        growth = levels(rows["level"].to_numpy(), track.unit[case]) - track.level(track.year - steps)[case]
-        fits = np.where(is_dated, is_its_own, is_ending) & (np.abs(growth - expected[case]) < NEAR)
+        foreseen = levels(rows["level"].to_numpy(), track.unit[case])
+        growth = foreseen - track.level(track.year - steps)[case]
+        is_new = is_ending & (np.abs(foreseen - track.level(0)[case]) > RECALLED)
+        has_length = np.abs(last - first - statements.length) < 30
+        fits = np.where(is_dated, has_length & (is_new | (np.abs(last - end) < 45)), is_new)
+        fits &= np.abs(growth - expected[case]) < NEAR
         return rows.assign(growth=growth).take(np.flatnonzero(fits))
 
     def guidance(self, track: Track, expected: Floats) -> Features:
