@@ -35,6 +35,7 @@ def mended(text, *pieces):
         ("It hired Marlow Quill and Co today.", ["Marlow Quill"], {"Marlow Quill and Co"}),
         ("Marlow, Quill Corp said it met.", ["Marlow", "Quill Corp"], {"Marlow, Quill Corp"}),
         ("Marlow and Quill Corp said they met.", ["Marlow", "Quill Corp"], {"Marlow", "Quill Corp"}),
+        ("The Marlow Co-Founder left.", ["Marlow"], {"Marlow"}),
         ("It sued MQ and T today.", ["MQ", "T"], {"MQ and T"}),
         ("The Joint Board on Ports (JBP) met.", ["Ports"], {"Joint Board on Ports"}),
         ("NEW QUILL <NQ> GAINS\n\nNew Quill Co met.", ["New Quill Co"], {"NEW QUILL", "New Quill Co"}),

@@ -15,7 +15,7 @@ Place = tuple[int, int]
 WORD = re.compile(r"[^\W_]+(?:[-.'’&](?![sS]\b)[^\W_]+)*|&")
 CAPITALISED = re.compile(r"(?<![\w$@#.-])[A-Z]\w*")
 IN_ANGLES = re.compile(r"<([A-Z][^<>=/\s]*\s[^<>=]{2,80})>")  # how Reuters marks a company that has no code
-ENDING = re.compile(rf"(?:(?:\sand|\s&|,)?\s+{any_of(LEXICON['name_endings'])}\b)+", re.IGNORECASE)
+ENDING = re.compile(rf"(?:(?:\sand|\s&|,)?\s+{any_of(LEXICON['name_endings'])}\b(?!-\w))+", re.IGNORECASE)
 JOINT = re.compile(r"\s+(?:and|AND|&)\s+|,\s+")
 ONE_SPEAKER = re.compile(r"[\s.]+said\s+its?\b")
 ACTS = re.compile(rf"['’][sS]\b|\s+{any_of(LEXICON['reporting_verbs'])}\b")
