@@ -37,9 +37,13 @@ LISTED = """
 """
 
 
-def network_facts(view: View, *, concepts: bool, whole: bool) -> tuple[pa.Table, pa.Table]:
-    """The facts, in no order, and the listed companies. Unless `whole`, copies and figures are left out."""
-    tests = ["true", *[NO_CONCEPT] * (not concepts), *["NOT is_copy"] * (not whole)]
+def network_facts(view: View, *, concepts: bool, whole: bool, tables: bool = False) -> tuple[pa.Table, pa.Table]:
+    """The facts, in no order, and the listed companies. Unless `whole`, copies and figures are left out.
+
+    With `tables`, the rows of tables are kept even if they are about concepts.
+    """
+    wanted = f"({NO_CONCEPT} OR basis = 'table')" if tables else NO_CONCEPT
+    tests = ["true", *[wanted] * (not concepts), *["NOT is_copy"] * (not whole)]
     with view.session() as session:
         if not concepts:
             # Most facts are about concepts, and these need then be neither linked nor derived.

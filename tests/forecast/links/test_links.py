@@ -129,3 +129,10 @@ def test_the_command_writes_the_users_names(build, run, tmp_path):
     assert rows.to_dict("records") == [
         {"origin": "2021-01-11T04:59:59.999999Z", "subject": 'Ünï "A"', "relation": "Has", "object": "NA", "rank": 1}
     ]
+
+
+def test_ready_made_facts_about_concepts_are_foreseen(build):
+    facts = table("a,Raise,Prices,2021-01-03", "b,Raise,Prices,2021-01-10", "b,increases,revenue,2021-01-10")
+    store = build(facts=facts.assign(object_type="concept"))
+    assert finloom.evaluate(store, "links", test_from="2021-01-10").predictions["rank"].tolist() == [1, 3]
+    assert store.forecast("links", "a", relation="Raise")["object"][0] == "Prices"

@@ -7,6 +7,8 @@ import pandas as pd
 
 from finloom.schema.errors import NotEnoughData
 from finloom.schema.ontology import Relation, ontology
+from finloom.store.frames import as_frame
+from finloom.store.network import network_facts
 from finloom.store.view import View
 
 STATED = ("actual", "planned")
@@ -30,14 +32,16 @@ def linking_facts(view: View, include: Collection[str], asked: str | None) -> pd
     included status has a relation of its own, such as `acquires (rumoured)`, so it is never taken for a deal.
     """
     relations = relations_of(view)
-    conceptual = [name for name, relation in relations.items() if relation.object == ("concept",)]
-    facts = replace(view, dated_links=True).facts()
+    conceptual = [name for name, relation in relations.items() if "concept" in relation.object]
+    concepts = "concepts" in include or plain_relation(asked or "") in conceptual
+    table, _ = network_facts(replace(view, dated_links=True), concepts=concepts, whole=False, tables=True)
+    facts = as_frame(table.select([*COLUMNS, "predicate"]))
     is_concept = facts["relation"].isin(conceptual) & (facts["basis"] != "table") & (facts["relation"] != asked)
     is_wanted = facts["status"].isin([*STATED, *include]) & (~is_concept | ("concepts" in include))
     is_loop = (facts["subject_id"] == facts["object_id"]) & (facts["basis"] == "text")
     is_sector = (facts["relation"] == "in_sector") & facts["predicate"].isin(["sector", "industry"])
     is_listing = (facts["basis"] == "table") & (is_sector | facts["object_id"].str.startswith("index:"))
-    facts = facts[COLUMNS].assign(foreseen=~is_listing)[is_wanted & ~facts["is_copy"] & ~is_loop]
+    facts = facts[COLUMNS].assign(foreseen=~is_listing)[is_wanted & ~is_loop]
     if facts.empty:
         raise NotEnoughData(
             "The store holds no link between entities by then. Ingest dated news, or a table with the columns subject, "
@@ -50,5 +54,5 @@ def linking_facts(view: View, include: Collection[str], asked: str | None) -> pd
         symmetric=relation.isin(symmetric),
         both_ways=relation.isin(set(relations) - {*symmetric, *conceptual}),
     )
-    order = ["known_at", "subject", "relation", "object", "subject_id", "object_id", "status", "evidence", "source"]
+    order = ["known_at", "subject", "relation", "object", "subject_id", "object_id", "status", "fact_id"]
     return facts.sort_values(order, ignore_index=True)
