@@ -32,7 +32,7 @@ MIXTURE = {
 
 @dataclass(frozen=True)
 class Shortlist:
-    """For the questions from `start`: the `prior` of every entity, and the `best` entities by it, in order."""
+    """For the questions from `start`: the `prior` of every entity, the `best` by it in order, and their suggestions."""
 
     start: int
     asked: Questions
@@ -56,35 +56,48 @@ class Candidates:
         if "names" in inputs:
             self._sources.append(Names(self._paths))
 
-    def _suggested(self, asked: Questions) -> dict[str, Scores]:
-        found = {name: rows.toarray() for source in self._sources for name, rows in source.suggestions(asked)}
+    def _suggested(self, asked: Questions) -> dict[str, tuple[Codes, Scores]]:
+        """Each suggestion's cells among questions by entities, and their values. Few cells have one."""
+        found = {name: rows for source in self._sources for name, rows in source.suggestions(asked)}
         if "counts" in self.inputs:
-            found["repeats"] = rows_of(self._answers, self.counts.role_of(asked)).toarray()
-            found["neighbours"] = rows_of(self._walk, asked.subject).toarray()
-        return found | {"popularity": self.counts.popular.of(asked)}
+            found["repeats"] = rows_of(self._answers, self.counts.role_of(asked))
+            found["neighbours"] = rows_of(self._walk, asked.subject)
+        starts = np.arange(len(asked)) * self.counts.size
+        return {name: (starts.repeat(np.diff(rows.indptr)) + rows.indices, rows.data) for name, rows in found.items()}
+
+    def _shortlist(self, start: int, asked: Questions) -> Shortlist:
+        suggested, popularity = self._suggested(asked), self.counts.popular.of(asked)
+        prior, listed = np.full(popularity.shape, 1e-12, np.float32), min(LISTED, self.counts.size)
+        for name, weight in MIXTURE.items():
+            if name == "popularity":
+                prior += weight * popularity
+            elif name in suggested:
+                np.add.at(prior.ravel(), suggested[name][0], weight * suggested[name][1])
+        best = np.sort(np.argpartition(-prior, listed - 1)[:, :listed])
+        best = np.take_along_axis(best, np.argsort(-np.take_along_axis(prior, best, 1), kind="stable"), 1)
+        found, spread = {}, np.zeros_like(prior)
+        for name, (cells, values) in suggested.items():
+            spread.ravel()[cells] = values
+            found[name] = np.take_along_axis(spread, best, 1)
+            np.put_along_axis(spread, best, 0, 1)  # no other cell is ever read
+        return Shortlist(start, asked, found | {"popularity": np.take_along_axis(popularity, best, 1)}, prior, best)
 
     def shortlists(self, questions: Questions) -> Iterator[Shortlist]:
-        listed, together = min(LISTED, self.counts.size), max(64, CELLS // self.counts.size)
+        together = max(64, CELLS // self.counts.size)
         for start in range(0, len(questions), together):
-            asked = questions[start : start + together]
-            suggested = self._suggested(asked)
-            prior = np.full((len(asked), self.counts.size), 1e-12, np.float32)
-            for name in (name for name in MIXTURE if name in suggested):
-                prior += MIXTURE[name] * suggested[name]
-            best = np.sort(np.argpartition(-prior, listed - 1)[:, :listed])
-            order = np.argsort(-np.take_along_axis(prior, best, 1), kind="stable")
-            yield Shortlist(start, asked, suggested, prior, np.take_along_axis(best, order, 1))
+            yield self._shortlist(start, questions[start : start + together])
 
-    def features(self, shortlist: Shortlist, row: Codes, target: Codes) -> pd.DataFrame:
-        """For the entities `target`, each as an answer to the shortlist's question at `row`."""
-        asked, prior = shortlist.asked, shortlist.prior[row, target]
+    def features(self, shortlist: Shortlist, row: Codes, place: Codes) -> pd.DataFrame:
+        """For the candidates at these places on the lists of the questions at `row`."""
+        asked, target = shortlist.asked, shortlist.best[row, place]
         listed = np.take_along_axis(shortlist.prior, shortlist.best, 1)
+        prior = listed[row, place]
         found = {"prior": prior, "prior_share": prior / listed.sum(1)[row], "prior_of_best": prior / listed[row, 0]}
         for name, values in shortlist.suggested.items():
-            found[name] = values[row, target]
+            found[name] = values[row, place]
             if name != "popularity":
-                found[f"{name}_lift"] = found[name] / shortlist.suggested["popularity"][row, target]
-            found[f"{name}_of_best"] = found[name] / (np.take_along_axis(values, shortlist.best, 1).max(1)[row] + 1e-9)
+                found[f"{name}_lift"] = found[name] / shortlist.suggested["popularity"][row, place]
+            found[f"{name}_of_best"] = found[name] / (values.max(1)[row] + 1e-9)
         if "counts" in self.inputs:
             found.update(self.counts.features(asked, row, target))
         if "paths" in self.inputs:

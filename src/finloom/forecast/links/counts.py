@@ -71,7 +71,8 @@ class Popular:
 
     def of(self, asked: Questions) -> Scores:
         """Each entity's share of the relation's objects, backed by its share of all facts."""
-        return np.asarray(0.9 * rows_of(self.by_relation, asked.relation).toarray() + 0.1 * self.overall)
+        relations, which = np.unique(asked.relation, return_inverse=True)
+        return np.asarray(0.9 * rows_of(self.by_relation, relations).toarray() + 0.1 * self.overall)[which]
 
 
 class Counts:

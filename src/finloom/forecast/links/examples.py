@@ -58,7 +58,7 @@ class Examples:
                 np.add.at(hits, (row[here][fact], place), 1)
                 chance = np.where(hits > 0, 1, np.minimum(1, ALWAYS_KEPT / np.arange(1, len(hits.T) + 1)))
                 row, place = np.nonzero((random.random(hits.shape) < chance) & hits.any(1, keepdims=True))
-                features.append(candidates.features(shortlist, row, shortlist.best[row, place]))
+                features.append(candidates.features(shortlist, row, place))
                 labels.append((questions + row, hits[row, place], 1 / chance[row, place]))
                 questions += len(hits)
         if not labels:

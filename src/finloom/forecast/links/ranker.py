@@ -24,7 +24,7 @@ def reordered(cases: Cases, chances: Callable[[pd.DataFrame, int], Floats]) -> S
     for shortlist in candidates.shortlists(cases.context.questions(cases.keys)):
         row, best = np.arange(len(shortlist.best))[:, None], shortlist.best
         listed = np.maximum(
-            chances(candidates.features(shortlist, row.repeat(best.shape[1]), best.ravel()), len(best)), 1e-12
+            chances(candidates.features(shortlist, *np.indices(best.shape).reshape(2, -1)), len(best)), 1e-12
         )
         scores = shortlist.prior * (0.5 * listed.min(1, keepdims=True) / shortlist.prior[row, best[:, -1:]]).astype(
             np.float32
