@@ -122,3 +122,9 @@ def test_a_dry_run_shows_each_file_and_makes_no_store(run, write, tmp_path):
     assert all(words in done.stdout for words in ("prices", "2021-03-15", "ticker AAPL", "close from 'Close/Last'"))
     assert "odd.csv: its kind is unknown" in done.stderr
     assert not (tmp_path / "market.finloom").exists()
+
+
+def test_a_ticker_in_a_ready_made_fact_joins_prices_that_start_later(store, write):
+    facts = write("facts.csv", "subject,relation,object,published_at\nFoxconn,supplies,MRLW,2020-01-05\n")
+    store.ingest(facts, write("MRLW.csv", "date,close\n2021-03-15,10\n"))
+    assert store.as_of("2020-02-01").edges()["object_id"].item() == store.prices()["company"].item()

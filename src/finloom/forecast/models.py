@@ -53,7 +53,7 @@ class Lazy:
         try:
             model: Model = getattr(importlib.import_module(module), name)(**self.settings)
         except ModuleNotFoundError as error:
-            raise FinloomError(f"This model needs {error.name}: pip install 'finloom[{self.extra}]'") from None
+            raise FinloomError(f"This model needs {error.name}: pip install '.[{self.extra}]'") from None
         return model
 
 

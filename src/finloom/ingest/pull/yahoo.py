@@ -46,7 +46,7 @@ class Yahoo:
             with warnings.catch_warnings(action="ignore"):
                 import yfinance
         except ImportError:
-            raise FinloomError("Prices are fetched by yfinance: pip install 'finloom[pull]'") from None
+            raise FinloomError("Prices are fetched by yfinance: pip install '.[pull]'") from None
         self._library, self._session = yfinance, _session(base_url)
         self._folder, self._market = folder, market
         if base_url:  # what another server says must not stay in the user's own cache

@@ -11,6 +11,7 @@ from finloom.schema.inputs import Table
 from finloom.schema.names import name_key
 from finloom.schema.ontology import STATUSES, ontology
 from finloom.sources.columns import WORDS, squeeze
+from finloom.sources.kinds import TICKER
 from finloom.sources.tables.sheet import Sheet
 from finloom.sources.times import DATE_COLUMN, date_in_path
 
@@ -33,7 +34,12 @@ def _status(words: str) -> str:
 
 
 def _own_id(name: str, kind: str | None, key: str) -> str:
-    """One spelling, the ordinary one, shares the id that texts give the name. So no two given names share an id."""
+    """One spelling, the ordinary one, shares the id that texts give the name. So no two given names share an id.
+
+    A name written as a ticker has that ticker's id, so that it joins prices that start after the fact.
+    """
+    if kind in (None, "organization") and TICKER.fullmatch(name):
+        return f"ticker:{name}"
     is_ordinary = name == (key if kind == "concept" else key.title())
     return f"{kind or 'name'}:" + (key if is_ordinary else f'"{name}"')
 
