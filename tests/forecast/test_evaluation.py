@@ -123,7 +123,7 @@ def test_seeds_show_their_spread_and_repeat(evaluate):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "heavy"}, r"needs not_installed: pip install 'finloom\[neural\]'"),
+        ({"model": "heavy"}, r"needs not_installed: pip install '\.\[neural\]'"),
         ({"horizon": 5}, "no option 'horizon'. Its options are: ahead, strength"),
         ({"features": ["text"], "without": ["graph"]}, "no group of features"),
         ({"window": 5}, "a model needs 30"),
