@@ -21,7 +21,7 @@ Connection = duckdb.DuckDBPyConnection
 
 FORMAT_VERSION = 1
 STORAGE_VERSION = "v1.4.0"
-MEMORY_LIMIT = "1GB"
+WRITER_MEMORY, READER_MEMORY = "1GB", "4GB"  # beyond these, DuckDB spills to disk what it can
 PATIENCE = 600  # seconds to wait for other programs
 # File locks belong to a process, so its own threads must take turns.
 _THREAD_TURNS: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
@@ -38,14 +38,14 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def scratch_connection(temp_directory: str = "") -> Connection:
+def scratch_connection(temp_directory: str = "", memory: str = READER_MEMORY) -> Connection:
     """An empty database in memory that works in UTC and downloads nothing."""
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
-            "memory_limit": MEMORY_LIMIT,
+            "memory_limit": memory,
             "temp_directory": temp_directory,
         }
     )
@@ -124,7 +124,11 @@ class Database:
         may_write_beside = os.access(self.path.parent, os.W_OK)
         spill = f"{self.path}.tmp{os.getpid()}" if may_write_beside else ""
         try:
-            with _THREAD_TURNS[self.path], ExitStack() as turnstile, scratch_connection(spill) as connection:
+            with (
+                _THREAD_TURNS[self.path],
+                ExitStack() as turnstile,
+                scratch_connection(spill, WRITER_MEMORY if write else READER_MEMORY) as connection,
+            ):
                 if may_write_beside:
                     turnstile.enter_context(self._turnstile())
                 self._attach(connection, write)

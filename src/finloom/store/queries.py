@@ -4,11 +4,14 @@ EVIDENCE = 'text[start + 1:"end"]'
 PERIOD = "period_from, period_to, period, day, year_end"
 FACTS = f"""
     WITH chosen AS MATERIALIZED (FROM edges WHERE {{}})
-    SELECT known_at, subject, relation, object, status, confidence, coalesce(evidence, {EVIDENCE}) AS evidence,
+    SELECT known_at, subject, relation, object, status, confidence, coalesce(evidence, sentence) AS evidence,
         coalesce(source, file) AS source, document_id, url, coalesce(figures, []) AS figures, {PERIOD}, predicate,
         subject_type, subject_ticker, subject_id, object_type, object_ticker, object_id,
         basis, holds, holds_until, is_copy, fact_id, text_id, start, "end"
-    FROM chosen LEFT JOIN (SELECT text_id, text FROM stored.texts SEMI JOIN chosen USING (text_id)) USING (text_id)
+    FROM chosen LEFT JOIN (
+        SELECT text_id, start, "end", {EVIDENCE} AS sentence
+        FROM stored.texts JOIN (SELECT DISTINCT text_id, start, "end" FROM chosen) USING (text_id)
+    ) USING (text_id, start, "end")
     LEFT JOIN (
         SELECT row_id, min(parse_filename(path)) AS file
         FROM stored.origins SEMI JOIN chosen USING (row_id) GROUP BY row_id
