@@ -136,6 +136,8 @@ def test_a_workbook_with_a_sheet_for_each_ticker(load, tmp_path):
     ("name", "ticker"),
     [
         ("NASDAQ_AABA_30Y.csv", "AABA"),
+        ("NASDAQ_CASH_30Y.csv", "CASH"),
+        ("FLOW-cash-flow-annual.csv", "FLOW"),
         ("BAJAJ-AUTO.csv", "BAJAJ-AUTO"),
         ("brk.b-balance-sheet-annual.csv", "BRK-B"),
         ("Quote-Equity-INFY-EQ-01-01-2020-to-01-01-2021.csv", "INFY"),

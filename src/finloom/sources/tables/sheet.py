@@ -28,7 +28,7 @@ STATED = pa.struct({"stated_at": pa.timestamp("us"), "in_utc": pa.bool_(), "date
 TICKER_CELL = re.compile(r"[\w^.#@][\w ^.=&/:+!*$#@()-]{0,31}")
 FILE_WORD = rf"(?i:{'|'.join(WORDS['file_words'])})"
 TICKER_FILE = re.compile(
-    rf"(?:{FILE_WORD}[-_ ])*([A-Za-z0-9^][A-Za-z0-9.=&-]{{0,13}}?)(?:\.us)?"
+    rf"(?:(?:NSE|NYSE|(?![A-Z]{{1,4}}[-_ ]){FILE_WORD})[-_ ])*([A-Za-z0-9^][A-Za-z0-9.=&-]{{0,13}}?)(?:\.us)?"
     rf"(?:[-_ ]+(?:{FILE_WORD}|\d+[dDyY]|us_d|\d\d[-\d]{{2,}})| ?\(\d+\))*"
 )
 
