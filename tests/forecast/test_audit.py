@@ -116,11 +116,44 @@ def test_a_model_that_never_repeats_is_told_from_one_that_leaks(planted):
             pass
 
         def predict(self, cases):
-            return cases.features["return_1"].sample(frac=1)
+            return cases.features["return_1"].sample(frac=1).to_numpy()
 
     assert (
         "fix the model's seed" in finloom.audit(planted, "ranking", model=Dice, features="prices", as_of=CUT).summary()
     )
+
+
+def test_an_audit_with_no_future_to_change_is_refused(planted):
+    with pytest.raises(finloom.NotEnoughData, match="would prove nothing"):
+        finloom.audit(planted, "ranking", model="reversal", features="prices", as_of=[CUT, "2030-01-01"])
+
+
+def test_a_model_that_breaks_without_the_future_is_said_to_read_it(planted):
+    class Tomorrow:
+        def fit(self, cases):
+            self.bars = planted.prices()
+
+        def predict(self, cases):
+            later = self.bars[self.bars["known_at"] > cases.keys["origin"].max()]
+            return cases.keys["ticker"].map(later.groupby("ticker")["return"].first())
+
+    with pytest.raises(finloom.InputError, match=r"FAILED.* removed, so it reads later rows"):
+        finloom.audit(planted, "ranking", model=Tomorrow, features="prices", as_of=CUT)
+
+
+def test_models_of_one_name_are_each_audited(planted):
+    @dataclass
+    class Mine:
+        peeks: bool
+
+        def fit(self, cases):
+            self.mean = planted.prices()["return"].mean() * self.peeks
+
+        def predict(self, cases):
+            return [self.mean] * len(cases)
+
+    result = finloom.audit(planted, "ranking", model=[Mine(True), Mine(False)], features="prices", as_of=CUT)
+    assert "Mine FAILED" in result.summary() and "Mine (2) passed" in result.summary()
 
 
 def test_the_copies_keep_the_past_and_lose_the_future(store, write):

@@ -1,4 +1,6 @@
+import json
 import re
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -168,6 +170,9 @@ def test_a_universe_holds_each_days_members(bars, store, write):
         ({"universe": "dow"}, finloom.NotEnoughData, "index members"),
         ({"features": "tone"}, finloom.NotEnoughData, "has any of tone"),
         ({"horizon": 3}, finloom.UsageError, "1, 5, 20"),
+        ({"horizon": "5"}, finloom.UsageError, "whole numbers"),
+        ({"model": type("Broken", (), {"__init__": lambda _: 1 / 0})}, finloom.UsageError, "division by zero"),
+        ({"model": SimpleNamespace(fit=id, predict=id, lock=threading.Lock())}, finloom.UsageError, "needs a copy"),
         ({"cost": -1}, finloom.UsageError, "basis points"),
         ({"model": "oracle"}, finloom.UsageError, "lightgbm"),
         ({"model": "no.such:Model"}, finloom.UsageError, "cannot be imported"),
@@ -180,6 +185,48 @@ def test_a_universe_holds_each_days_members(bars, store, write):
 def test_an_impossible_evaluation_says_what_is_needed(traded, options, error, message):
     with pytest.raises(error, match=message):
         finloom.evaluate(traded, "ranking", **{"test_from": "2020-07-06", "features": "prices"} | options)
+
+
+@pytest.mark.parametrize(
+    "labelled",
+    [
+        lambda scores, keys: scores.sort_values(),
+        lambda scores, keys: scores.set_axis(keys["ticker"]).sort_values(),
+        lambda scores, keys: keys.assign(score=scores).sort_values("score", ignore_index=True),
+    ],
+)
+def test_a_labelled_answer_may_come_in_any_order(traded, labelled):
+    model = SimpleNamespace(fit=id, predict=lambda cases: labelled(-cases.features["return_5"], cases.keys))
+    mine, plain = (traded.forecast("ranking", model=m, features="prices", reasons=False) for m in (model, "reversal"))
+    pd.testing.assert_frame_equal(mine, plain)
+
+
+def test_what_a_model_prints_stays_out_of_the_results(traded, run):
+    options = ["--model", "lightgbm:LGBMRegressor", "--features", "prices", "--format", "json", "--no-reasons"]
+    done = run("forecast", "ranking", "--store", traded.database.name, *options)
+    assert len(json.loads(done.stdout)) == 5 and "[LightGBM]" in done.stderr
+
+
+def test_auto_runs_without_prices_and_claims_no_gain_over_them(planted):
+    result = finloom.evaluate(planted, "ranking", test_from="2021-04-01", horizon=1, features="events")
+    assert "add was not tested, as the model ran without prices" in result.verdict
+    assert result.table["rank_ic"][0] > 0.1
+
+
+def test_picks_that_the_scores_did_not_make_are_pointed_out(traded):
+    def remarks(model, top, last="2020-07-10"):
+        options = {"test_from": "2020-07-06", "test_to": last, "features": "prices"}
+        return " ".join(finloom.evaluate(traded, "ranking", model=model, top=top, **options).remarks)
+
+    assert "On 5 of 5 days the portfolio held every" in remarks("reversal", 6)
+    assert "On 5 of 5 days equal scores" in remarks(SimpleNamespace(fit=id, predict=lambda cases: [0] * 6), 2)
+    assert "of 5 days" not in remarks("reversal", 2)
+    assert "Sharpe unknown" in remarks("reversal", 2, "2020-07-06")
+
+
+def test_a_history_too_short_for_any_test_says_how_much_is_needed(traded):
+    with pytest.raises(finloom.NotEnoughData, match="takes 127 trading days"):
+        finloom.evaluate(traded.as_of("2020-04-01"), "ranking", test_from="2020-06-01", features="prices")
 
 
 def test_too_few_prices_or_stocks_say_so(store, bars, write):

@@ -6,7 +6,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -157,5 +157,6 @@ def fitting_status() -> Iterator[Callable[[str], None]]:
     from rich.console import Console
     from rich.text import Text
 
-    with Console(stderr=True).status("Building features") as status:
+    # What a user's model prints, as LightGBM's estimators do, must not end up among the results.
+    with redirect_stdout(sys.stderr), Console(stderr=True).status("Building features") as status:
         yield lambda what: status.update(Text(f"Fitting {what}"))

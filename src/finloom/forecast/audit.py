@@ -10,7 +10,7 @@ import pandas as pd
 from finloom.forecast.fits import Fits
 from finloom.forecast.plan import Plan
 from finloom.forecast.walkforward import WalkForward
-from finloom.schema.errors import NotEnoughData
+from finloom.schema.errors import InputError, NotEnoughData
 from finloom.store.futures import FUTURES, other_future
 from finloom.store.view import View
 
@@ -63,6 +63,17 @@ def default_cuts(view: View, plan: Plan) -> list[datetime]:
     return sorted({starts[len(starts) // 3], starts[-1 - len(starts) // 5]})
 
 
+def checked_cuts(view: View, plan: Plan, cuts: Sequence[datetime]) -> Sequence[datetime]:
+    """With no future to change, any model would pass."""
+    origins = plan.task.dataset(view, plan.all_inputs).cases.keys["origin"]
+    if max(cuts) >= origins.max():
+        raise NotEnoughData(
+            f"No case comes after {max(cuts):%Y-%m-%d %H:%M} UTC, so an audit there would prove nothing. "
+            f"Choose an --as-of before {origins.max():%Y-%m-%d}."
+        )
+    return cuts
+
+
 def _forecasts(view: View, plans: Sequence[Plan], cut: datetime) -> dict[str, pd.DataFrame]:
     """Each plan's outputs by their keys. Whole folds are predicted, as they are in an evaluation."""
     dataset, rows = plans[0].task.audited(view, plans[0].all_inputs, cut)
@@ -70,10 +81,13 @@ def _forecasts(view: View, plans: Sequence[Plan], cut: datetime) -> dict[str, pd
         raise NotEnoughData(f"No case has an origin by {cut:%Y-%m-%d %H:%M} UTC. Choose a later --as-of.")
     keys, whole = dataset.cases.keys[rows], np.isin(dataset.fold, dataset.fold[rows])
     index = pd.MultiIndex.from_frame(keys.assign(copy=keys.groupby(list(keys), dropna=False).cumcount()))
-    fits, found = Fits(), {}
+    fits = Fits()
+    found: dict[str, pd.DataFrame] = {}
     for plan in plans:
         outputs, _ = WalkForward(view, plan, dataset, fits).outputs(plan.models, plan.inputs, whole)
-        found[plan.name] = outputs.loc[keys.index].set_axis(index)
+        # Two settings of one estimator have one name.
+        name = plan.name if plan.name not in found else f"{plan.name} ({len(found) + 1})"
+        found[name] = outputs.loc[keys.index].set_axis(index)
     return found
 
 
@@ -106,6 +120,11 @@ def audit(view: View, plans: Plans, cuts: Sequence[datetime]) -> Audit:
                     altered = _forecasts(view, plans(), cut)
                 except NotEnoughData:
                     altered = {name: outputs[:0] for name, outputs in real.items()}
+                except InputError as error:
+                    raise InputError(
+                        f"The audit FAILED: the model ran on the real store, but not with all after "
+                        f"{cut:%Y-%m-%d %H:%M} UTC {future}, so it reads later rows. {error}"
+                    ) from error
             for name, outputs in altered.items():
                 cases, changed, first = _compare(real[name], outputs, same_cases)
                 if changed and _compare(real[name], (again := again or _forecasts(view, plans(), cut))[name], True)[1]:

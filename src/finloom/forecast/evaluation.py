@@ -10,7 +10,7 @@ import pandas as pd
 from finloom.forecast.fits import Fits
 from finloom.forecast.intervals import Estimate
 from finloom.forecast.plan import Plan
-from finloom.forecast.protocols import Dataset, Mask
+from finloom.forecast.protocols import Mask
 from finloom.forecast.result import Evaluation
 from finloom.forecast.task import Run, Task
 from finloom.forecast.verdict import LEAST_COVERAGE, plain_name, standing, verdict
@@ -24,12 +24,14 @@ EXCEPTIONS = (
 )
 
 
-def _test_rows(dataset: Dataset, start: datetime, end: datetime) -> Mask:
+def _test_rows(walk: WalkForward, start: datetime, end: datetime) -> Mask:
+    dataset = walk.dataset
     dated = dataset.cases.keys["origin"] if dataset.dated is None else dataset.dated
     rows = np.asarray((dated >= start) & (dated <= end))
     if not dataset.known.any():
         raise NotEnoughData("No case in the store has a known outcome yet. Ingest a longer history.")
     if not (rows & dataset.known).any():
+        walk.check_history(int(dataset.fold.max()))  # if even the last fold has too little, no other period would do
         scored = dated[dataset.known]
         raise NotEnoughData(
             f"No case in the test period has a known outcome. Those that have one run from {scored.min():%Y-%m-%d} to "
@@ -64,8 +66,9 @@ def _without_backdated(view: View, plan: Plan, fits: Fits, keys: pd.DataFrame) -
 def evaluate(view: View, plan: Plan, period: tuple[datetime, datetime], seeds: int = 1) -> Evaluation:
     task, fits = plan.task, Fits(view)
     dataset = task.dataset(view, plan.all_inputs)
-    rows = _test_rows(dataset, *period)
-    keys, walk = dataset.cases.keys[rows], WalkForward(view, plan, dataset, fits)
+    walk = WalkForward(view, plan, dataset, fits)
+    rows = _test_rows(walk, *period)
+    keys = dataset.cases.keys[rows]
     coverage = {name: float(dataset.covered[name][rows].mean()) for name in plan.inputs}
     unseen: dict[str, list[str]] = {}
     for name in (name for name, share in coverage.items() if share < LEAST_COVERAGE):

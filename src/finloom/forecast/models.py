@@ -83,8 +83,8 @@ def candidates(task: Task, model: object) -> dict[str, Maker]:
     found = _imported(model) if isinstance(model, str) else model
     try:
         instance = found() if isinstance(found, type) else found
-    except TypeError as error:
-        raise UsageError(f"The model {model} cannot be made with no arguments: {error}.") from None
+    except Exception as error:
+        raise UsageError(f"The model {model} cannot be made with no arguments: {error}.") from error
     name = type(instance).__name__
     if not isinstance(instance, Model):
         raise UsageError(f"{name} is not a model: it needs the methods fit and predict.")
@@ -94,4 +94,11 @@ def candidates(task: Task, model: object) -> dict[str, Maker]:
         from sklearn.base import clone
 
         return {name: lambda: task.adapt(clone(instance))}
+    try:
+        copy.deepcopy(instance)
+    except Exception as error:
+        raise UsageError(
+            f"Each fold needs a copy of the model {name}, which cannot be made: {error}. "
+            "Open files and connections in fit."
+        ) from error
     return {name: lambda: copy.deepcopy(instance)}

@@ -50,6 +50,8 @@ class Plan:
             raise UsageError(f"A window of {window} origins is too short: a model needs {task.least_history}.")
         models = candidates(task, model)
         name = "auto" if isinstance(model, str) and model == "auto" else next(iter(models))
+        if name == "auto":
+            models = {each: make for each, make in models.items() if task.can_choose(each, inputs)}
         return cls(task, name, models, inputs, window, progress)
 
     @property

@@ -29,6 +29,19 @@ class Run:
     """The tested model, as fitted for the last fold."""
 
 
+def _in_order(answer: pd.Series | pd.DataFrame, keys: pd.DataFrame) -> pd.Series | pd.DataFrame:
+    """An answer labelled by the cases' index, or by a key such as the ticker, may come in any order."""
+    given = [(answer.index, keys.index), *((answer.index, pd.Index(keys[name])) for name in keys)]
+    if isinstance(answer, pd.DataFrame):
+        given[:0] = [(pd.Index(answer[name]), pd.Index(keys[name])) for name in keys if name in answer]
+    for labels, wanted in given:
+        if len(labels) == len(wanted) and labels.is_unique and wanted.is_unique:
+            places = labels.get_indexer(wanted)
+            if (places >= 0).all():
+                return answer.iloc[places]
+    return answer
+
+
 class Task(ABC):
     """A task is a frozen dataclass whose fields are its options. docs/evaluation.md shows how to add one."""
 
@@ -80,6 +93,10 @@ class Task(ABC):
         """
         return {name: sums.sum(-1) / tallies["cases"].sum(-1) for name, sums in tallies.items() if name != "cases"}
 
+    def can_choose(self, model: str, inputs: Sequence[str]) -> bool:
+        """Whether `auto` may try one of its models with only these inputs."""
+        return True
+
     def target(self, keys: pd.DataFrame, outcome: pd.DataFrame) -> pd.Series | pd.DataFrame:
         """What plain models and scikit-learn estimators learn, from settled outcomes."""
         return outcome.iloc[:, 0]
@@ -94,6 +111,8 @@ class Task(ABC):
     def predict(self, model: Model, cases: Cases) -> pd.DataFrame:
         """A model's answer as the task's outputs, one row a case."""
         answer = model.predict(cases)
+        if isinstance(answer, pd.Series | pd.DataFrame):
+            answer = _in_order(answer, cases.keys)
         if isinstance(answer, pd.DataFrame) and set(self.outputs) <= set(answer.columns):
             answer = answer[list(self.outputs)]
         return pd.DataFrame(np.asarray(answer, float).reshape(-1, len(self.outputs)), columns=list(self.outputs))

@@ -54,10 +54,16 @@ def verdict(
     low, high = gain.interval
     if np.isnan(low):
         return f"{untested} an interval needs a longer test, of {LEAST_BLOCKS * task.block} periods or more."
+    left_out = [name for name in task.plain_inputs if name not in plan.inputs]
     effect = "improved the forecast" if low > 0 else "made the forecast worse" if high < 0 else None
     used = ", ".join(name for name, share in extra.items() if share >= LEAST_COVERAGE)
+    figures = f"a gain of {gain.value:+.4f} in {next(iter(measured[learner]))}, 95% interval {low:+.4f} to {high:+.4f}"
+    if len(left_out) == len(task.plain_inputs):
+        return (
+            f"What the graph and the text add was not tested, as the model ran without {', '.join(left_out)} "
+            f"({learner} on {used} alone against {blind}: {figures})."
+        )
     return (
         f"The graph and the text {effect or 'added nothing that chance would not explain'} ({learner} with {used} "
-        f"against without: a gain of {gain.value:+.4f} in {next(iter(measured[learner]))}, "
-        f"95% interval {low:+.4f} to {high:+.4f})."
-    )
+        f"against without: {figures})."
+    ) + f" Only the second of these had {', '.join(left_out)}." * bool(left_out)

@@ -62,7 +62,7 @@ class WalkForward:
         past = self._past(fold)
         return self.task.shortfall(self.dataset.cases.keys[past], self.dataset.outcome[past])
 
-    def _check_history(self, fold: int) -> None:
+    def check_history(self, fold: int) -> None:
         if shortfall := self._shortfall(fold):
             ready = next((later for later in self._folds if later > fold and not self._shortfall(later)), None)
             remedy = "Ingest a longer history"
@@ -90,7 +90,7 @@ class WalkForward:
         cases = self.seen(inputs, fold)
         key = (name, tuple(cases.groups), fold, seed)
         if key not in self._models:
-            self._check_history(fold)
+            self.check_history(fold)
             if self.plan.progress:
                 self.plan.progress(f"{name} from {self._start(fold):%Y-%m-%d}")
             past, model = replace(cases, outcome=self.dataset.outcome).rows(self._past(fold)), make()

@@ -151,7 +151,12 @@ def study(view: View, question: Question, since: datetime | None) -> EventStudy:
     ends = neighbours.ENDS if question.side is None and _is_mutual(question.relation) else [question.end]
     events = pd.concat([panel.place(facts, f"{end}_id") for end in ends])[["known_at", "fact_id", "day", "column"]]
     if question.neighbours:
-        events = _stocks(view, panel, edges, events, question.neighbours)
+        own, events = events, _stocks(view, panel, edges, events, question.neighbours)
+        if events.empty and not own.empty:
+            raise NotEnoughData(
+                f"No event to study ({question}): the store has {len(facts):,} such facts, but knew of no other stock "
+                f"as the company's {question.neighbours} on the day of any. Ingest earlier ties or sectors."
+            )
     events = _first_reports(events, question.after)
     events = events[events["day"].between(question.before + 1, len(panel.closes) - question.after - 1)]
     events = events[panel.returns.notna().to_numpy()[events["day"], events["column"]]]

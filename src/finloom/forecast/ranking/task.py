@@ -78,6 +78,8 @@ class Ranking(Task):
     least_history: ClassVar = 80
 
     def __post_init__(self) -> None:
+        if not all(isinstance(count, int | np.integer) for count in (self.horizon, self.top, self.refit)):
+            raise UsageError("horizon, top and refit must be whole numbers.")
         check_choice("horizon", str(self.horizon), ["1", "5", "20"])
         if self.top < 1 or self.refit < 1 or not 0 <= self.cost <= 1000:
             raise UsageError("--top and --refit must be 1 or more, and --cost from 0 to 1,000 basis points.")
@@ -143,6 +145,9 @@ class Ranking(Task):
             notes=_notes(panel, ranked),
         )
 
+    def can_choose(self, model: str, inputs: Sequence[str]) -> bool:
+        return "prices" in inputs or model == "ensemble"
+
     def target(self, keys: pd.DataFrame, outcome: pd.DataFrame) -> pd.Series:
         return outcome["surprise"]
 
@@ -160,18 +165,25 @@ class Ranking(Task):
     def remarks(self, run: Run) -> list[str]:
         found = self.metrics({str(name): sums.to_numpy() for name, sums in next(iter(run.tallies.values())).items()})
         cases = run.dataset.cases.keys[run.rows].join(next(iter(run.outputs.values())))
-        picks = cases.index[cases.groupby("origin")["score"].rank("first", ascending=False) <= self.top]
-        days = cases["origin"].nunique()
+        scores = cases.groupby("origin")["score"]
+        picks, days = cases.index[scores.rank("first", ascending=False) <= self.top], scores.ngroups
+        tied = cases["origin"][picks][scores.rank("max", ascending=False)[picks] > self.top].nunique()
+        whole = int((scores.size() <= self.top).sum())
         lost = int((~run.dataset.known & run.dataset.settled_at.notna())[picks].sum())
+        sharpe, papers_sharpe = (
+            f"{found[name]:.2f}" if np.isfinite(found[name]) else "unknown" for name in ("sharpe", "same_close_sharpe")
+        )
         passed_over = f"{lost:,} of its picks had an unknown return, maybe a real crash, and the next best stood in."
         return [
             f"The top {self.top}, traded at the next open with costs of {self.cost:g} basis points each way, returned "
-            f"{found['airr']:+.1%} a year (Sharpe {found['sharpe']:.2f}, drawdown {found['drawdown']:.0%}, turnover "
+            f"{found['airr']:+.1%} a year (Sharpe {sharpe}, drawdown {found['drawdown']:.0%}, turnover "
             f"{found['turnover']:.0%}); all stocks in equal parts returned {found['market_airr']:+.1%}. The papers' "
             f"measure, at the same close and free of costs, which nobody can earn, is {found['same_close_airr']:+.1%} "
-            f"(Sharpe {found['same_close_sharpe']:.2f}).",
+            f"(Sharpe {papers_sharpe}).",
             *[f"The test is only {days} days long, so annual figures say little."] * (days < YEAR / 2),
             *[passed_over] * (lost > 0),
+            *[f"On {whole:,} of {days:,} days the portfolio held every ranked stock. Lower --top."] * (whole > 0),
+            *[f"On {tied:,} of {days:,} days equal scores left some picks arbitrary."] * (tied > 0),
         ]
 
     def charts(self, run: Run) -> list[Chart]:
