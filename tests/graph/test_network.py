@@ -163,3 +163,10 @@ def test_a_ticker_means_its_holder_of_the_day(store, write):
     store.ingest(write("list.csv", listed), write("facts.csv", facts))
     customers = [store.as_of(day).network().exposure("XY")["entity"].tolist() for day in ("2009-01-01", "2020-01-01")]
     assert customers == [["Ash"], ["Elm"]]
+
+
+def test_an_empty_answer_says_what_was_left_out(market, network, caplog):
+    assert market.network(since="2020-03-08").buyers("Mill").empty and "--since leaves out" in caplog.text
+    assert market.network(relations=["owns"]).buyers("Mill").empty and "relations were used: owns." in caplog.text
+    assert network.neighbours("Ann Lee").empty
+    assert "Facts about 'Ann Lee' that are rumoured, denied or ended: 1." in caplog.text

@@ -103,17 +103,26 @@ class Standing:
         notes = [f"No {what}."]
         if plans is not None and (count := np.count_nonzero(plans & self.with_plans.planned)):
             notes.append(f"Edges that are only planned: {count:,} (--planned includes them).")
+        if self._relations:
+            notes.append(f"Only these relations were used: {', '.join(self._relations)}.")
+        if older := len(self.of_any_age) - len(self.with_plans):
+            notes.append(f"Edges in the network that --since leaves out: {older:,}.")
+        if words and (count := self.count_lapsed(self.entities.find(words))):
+            notes.append(f"Facts about {words!r} that are rumoured, denied or ended: {count:,}.")
         if later := stored.facts_known_later(self.view, words):
             notes.append(f"Facts{f' about {words!r}' if words else ''} that are known only later: {later:,}.")
         if words and words.strip().casefold() in ontology().concepts and "concept" not in self._through:
             notes.append("Concepts are left out unless you pass --through concept.")
         log.warning(" ".join(notes))
 
-    def count_lapsed(self, one: Ints, other: Ints) -> int:
-        """How many facts between two nodes support no edge because they are rumoured, denied or ended."""
+    def count_lapsed(self, one: Ints, other: Ints | None = None) -> int:
+        """How many facts about a node, or between two, support no edge because they are rumoured, denied or ended."""
         facts, endings = self.facts, self.endings
-        rows = np.flatnonzero(np.isin(facts.subject, np.r_[one, other]))
-        rows = rows[np.isin(facts.object[rows], np.r_[one, other]) & (facts.subject[rows] != facts.object[rows])]
+        if other is None:
+            rows = np.flatnonzero(np.isin(facts.subject, one) | np.isin(facts.object, one))
+        else:
+            rows = np.flatnonzero(np.isin(facts.subject, np.r_[one, other]))
+            rows = rows[np.isin(facts.object[rows], np.r_[one, other]) & (facts.subject[rows] != facts.object[rows])]
         is_current = np.isin(endings.claim[rows], self.of_any_age.claim) & endings.status["planned"][rows]
         return int(np.count_nonzero((~endings.stated[rows] | (endings.cause[rows] != HOLDS)) & ~is_current))
 

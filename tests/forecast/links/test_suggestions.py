@@ -124,3 +124,17 @@ def test_a_graph_with_no_dates_still_gets_suggestions(build):
     store = build(facts=pd.DataFrame({"subject": list("AABBBC"), "relation": "Sells_To", "object": list("xyxyzw")}))
     found = store.forecast("links", "A", unstated=True)
     assert found["object"][0] == "z" and "scores are rough" in found.attrs["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("about", "options", "message"),
+    [
+        ((), {"as_of": "2020-01-01"}, "by then. Facts that are known only later: 15"),
+        (("Hale",), {"as_of": "2021-01-20"}, "by then. Facts that are known only later: 1"),
+        ((), {"relation": "owns"}, "No fact of owns counts by then"),
+        ((), {"relation": "acquires", "as_of": "2021-01-26"}, "need --include"),
+    ],
+)
+def test_what_is_missing_only_at_the_date_is_told_from_a_mistake(chain, about, options, message):
+    with pytest.raises(NotEnoughData, match=message):
+        chain.forecast("links", *about, **options)

@@ -1,4 +1,5 @@
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -99,6 +100,7 @@ def test_years_and_balances(store, write):
     store.ingest(write("quarterly.csv", "\n".join(["ticker,period_end,revenue", *rows])))
     live = store.forecast("revenue", "T1", "T2", as_of="2019-12-24", period="year").set_index("ticker")
     assert live.loc["T1", "p_up"] > 0.8 and live.loc["T2", "p_up"] < 0.3
+    assert live.loc["T2", "evidence"][0].endswith("on 2017-12-31. That is the figure to beat.")
     assert "[statements] The quarters published since are -20.0% on the year." in live.loc["T2", "evidence"]
 
 
@@ -108,6 +110,25 @@ def test_an_undated_statement_counts_from_day_90(store, write):
     live = store.forecast("revenue", as_of="2017-09-23")
     assert str(live.loc[0, "period_end"]) == "2017-09-30" and "to 2017-03-31 was" in live.loc[0, "evidence"][0]
     assert "day 90" in live.attrs["notes"][0]
+
+
+def test_an_old_forecast_and_a_missing_ticker_are_noted(store, write):
+    ends = pd.date_range("2012", periods=24, freq="QE")
+    rows = [f"{t},{end:%F},{end + pd.Timedelta(days=30):%F},{100 + n}" for t in "AB" for n, end in enumerate(ends)]
+    store.ingest(write("statements.csv", "\n".join(["ticker,period_end,published_at,revenue", *rows[:-8]])))
+    options = {"as_of": "2017-09-23", "model": "repeat", "features": "statements"}
+    assert not store.forecast("revenue", **options).attrs["notes"]
+    [note] = store.forecast("revenue", "A", "B", **options).attrs["notes"]
+    assert note.startswith("The statements of B stop long before")
+    figures = [
+        {"start": f"{end - pd.offsets.QuarterBegin(startingMonth=1):%F}", "end": f"{end:%F}", "val": 5}
+        | {"filed": f"{end + pd.Timedelta(days=30):%F}", "form": "10-Q"}
+        for end in ends
+    ]
+    facts = {"cik": 77, "entityName": "Cole Corp", "facts": {"us-gaap": {"Revenues": {"units": {"USD": figures}}}}}
+    store.ingest(write("companyfacts.json", json.dumps(facts)))
+    [note] = store.forecast("revenue", **options).attrs["notes"]
+    assert note.startswith("No ticker is known for cik:77.")
 
 
 def test_a_users_model(reporting):
@@ -127,7 +148,7 @@ def test_a_users_model(reporting):
     ("about", "options", "message"),
     [
         ((), {"concept": "revenu"}, "has the concept 'revenu'. It has: revenue"),
-        ((), {"as_of": "2010-01-01"}, "no statements by then"),
+        ((), {"as_of": "2010-01-01"}, r"no statements by then; [\d,]+ figures are known only later"),
         ((), {"as_of": "2014-07-01"}, "from a year before"),
         ((), {"as_of": "2015-03-24"}, "a model needs 12"),
         ((), {"ahead": -1}, "from 0 to 12"),

@@ -8,7 +8,7 @@ import pandas as pd
 from finloom.schema.errors import NotEnoughData
 from finloom.schema.ontology import Relation, ontology
 from finloom.store.frames import as_frame
-from finloom.store.network import network_facts
+from finloom.store.network import facts_known_later, network_facts
 from finloom.store.view import View
 
 STATED = ("actual", "planned")
@@ -42,6 +42,10 @@ def linking_facts(view: View, include: Collection[str], asked: str | None) -> pd
     is_sector = (facts["relation"] == "in_sector") & facts["predicate"].isin(["sector", "industry"])
     is_listing = (facts["basis"] == "table") & (is_sector | facts["object_id"].str.startswith("index:"))
     facts = facts[COLUMNS].assign(foreseen=~is_listing)[is_wanted & ~is_loop]
+    if facts.empty and (later := facts_known_later(view, None)):
+        raise NotEnoughData(
+            f"The store holds no link between entities by then. Facts that are known only later: {later:,}."
+        )
     if facts.empty:
         raise NotEnoughData(
             "The store holds no link between entities by then. Ingest dated news, or a table with the columns subject, "

@@ -16,6 +16,7 @@ from finloom.forecast.links.scoring import mean_rank, scores_of
 from finloom.forecast.protocols import Cases, Model
 from finloom.schema.errors import NotEnoughData, UsageError
 from finloom.schema.ontology import Relation
+from finloom.store.network import facts_known_later
 from finloom.store.view import View
 
 # Partners, customers, suppliers, targets and rivals, with whether the subject is what is sought.
@@ -75,7 +76,9 @@ def questions(view: View, history: History, about: Sequence[str], relation: str 
     links, rows = Eligibility(view, history), []
     for words in about:
         if not (found := links.find(words)):
-            raise NotEnoughData(f"No link of {words!r} is known by then. Ingest text or facts that name it.")
+            later = facts_known_later(view, words)
+            why = f"Facts that are known only later: {later:,}." if later else "Ingest text or facts that name it."
+            raise NotEnoughData(f"No link of {words!r} is known by then. {why}")
         entity, name, kind = found
         if not (ways := _ways(history, known, kind, roles[roles["subject_id"] == entity], relation)):
             if relation and relation in known:

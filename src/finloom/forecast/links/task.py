@@ -11,7 +11,7 @@ import pandas as pd
 
 from finloom.forecast.charts import Chart
 from finloom.forecast.links.cases import KEYS, KINDS, Timeline
-from finloom.forecast.links.facts import LEFT_OUT, linking_facts
+from finloom.forecast.links.facts import LEFT_OUT, linking_facts, plain_relation
 from finloom.forecast.links.history import History
 from finloom.forecast.links.scoring import ranks
 from finloom.forecast.links.steps import Step
@@ -82,8 +82,14 @@ class Links(Task):
     def _timeline(self, view: View) -> Timeline:
         step = Step.named(self.step)
         history = History.of(linking_facts(view, self._included, self.relation), step.days)
-        if self.relation is not None:
-            check_choice("relation", self.relation, sorted(history.relations.index))
+        if self.relation is not None and self.relation not in history.relations.index:
+            held = sorted(history.relations.index)
+            if plain_relation(self.relation) in view.relations():
+                raise NotEnoughData(
+                    f"No fact of {self.relation} counts by then; rumoured, denied and forecast ones need --include. "
+                    f"These relations have facts: {', '.join(held)}."
+                )
+            check_choice("relation", self.relation, held)
         return Timeline(history, step, view.market.zone)
 
     def dataset(self, view: View, inputs: Sequence[str]) -> Dataset:

@@ -11,6 +11,8 @@ from finloom.forecast.revenue.sources import Sources
 from finloom.forecast.revenue.statements import instants
 from finloom.schema.errors import InputError, NotEnoughData
 
+MOST_NAMED = 5
+
 
 def _lateness(sources: Sources, is_scored: pd.Series) -> list[str]:
     scored = sources.asked[is_scored]
@@ -59,6 +61,11 @@ def dataset_of(sources: Sources, inputs: Sequence[str]) -> Dataset:
     )
 
 
+def _recent_since(sources: Sources) -> float:
+    """A company that still reports has had an origin since this instant."""
+    return float(instants([sources.now])[0] - (sources.statements.length + 45) * DAY)
+
+
 def _codes(sources: Sources, name: str) -> np.ndarray:
     statements = sources.statements
     codes = statements.codes(sources.view.fundamentals(name, [statements.concept])["company"].unique())
@@ -77,7 +84,7 @@ def awaited(sources: Sources, about: Sequence[str]) -> Mask:
     statements, asked, own = sources.statements, sources.asked, sources.statements.own
     code, at, period = asked["code"].to_numpy(), asked["at"].to_numpy(), statements.length * DAY
     is_next = asked["last"].to_numpy() == own.rows.groupby("code")["slot"].max().to_numpy()[code]
-    is_recent = at >= instants([sources.now])[0] - period - 45 * DAY
+    is_recent = at >= _recent_since(sources)
     is_open = ~asked["code"].duplicated(keep="last").to_numpy() & (own.first(code, asked["slot"] - sources.ahead) < 0)
     if not (is_open & is_recent).any():
         is_open = is_next & ~asked["code"].where(is_next).duplicated().to_numpy()
@@ -92,3 +99,22 @@ def awaited(sources: Sources, about: Sequence[str]) -> Mask:
             )
         rows |= found
     return rows
+
+
+def cautions(cases: Cases) -> list[str]:
+    """What the rows of a live forecast do not say for themselves."""
+    sources, tickers = cases.context_at, cases.keys["ticker"]
+    assert isinstance(sources, Sources)
+    is_old = instants(cases.keys["origin"]) < _recent_since(sources)
+    notes = {
+        "The statements of {} stop long before the date, so the forecast is an old one: see its origin. "
+        "Ingest later statements.": tickers[is_old],
+        "No ticker is known for {}. Ingest a company list with ticker and cik.": tickers[
+            tickers.str.startswith("cik:")
+        ],
+    }
+    return [
+        words.format(", ".join(sorted(some)) if len(some) <= MOST_NAMED else f"{len(some):,} companies")
+        for words, some in notes.items()
+        if len(some)
+    ]

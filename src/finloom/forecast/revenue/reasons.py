@@ -67,7 +67,8 @@ class Teller:
         asked = self._sources.asked.loc[self._wanted, ["code", "slot", "last", "at"]]
         for case, code, slot, last, at in asked.itertuples():
             base = slot - statements.per_year
-            yield case, self._figure(statements.concept, code, last, at) or ""
+            if words := self._figure(statements.concept, code, last, at):
+                yield case, words + " That is the figure to beat." * bool(base == last)
             if base < last and (words := self._figure(statements.concept, code, base, at, base)):
                 yield case, f"{words} That is the figure to beat."
             for name, words in GROWTHS.items():

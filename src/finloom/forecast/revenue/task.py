@@ -14,7 +14,7 @@ from finloom.forecast.models import Estimator, Lazy
 from finloom.forecast.protocols import Cases, Dataset, Maker, Mask, Model
 from finloom.forecast.revenue import scores
 from finloom.forecast.revenue.baselines import AlwaysUp, Boosted, Repeat
-from finloom.forecast.revenue.cases import awaited, dataset_of
+from finloom.forecast.revenue.cases import awaited, cautions, dataset_of
 from finloom.forecast.revenue.ensemble import Ensemble
 from finloom.forecast.revenue.fintechkg import PROJECTIONS, VARIANTS
 from finloom.forecast.revenue.reasons import explained
@@ -92,7 +92,7 @@ class Revenue(Task):
         if len(keys) >= LEAST_CASES:
             return None
         return (
-            f"has {len(keys)} published {self.period}s to learn from, each with the figure of a year before, "
+            f"has too few published {self.period}s with the figure of a year before to learn from: {len(keys)}, "
             f"and a model needs {LEAST_CASES} from all companies together"
         )
 
@@ -125,7 +125,9 @@ class Revenue(Task):
         rows = self.publish(cases.keys, outputs)
         if reasons:
             rows = rows.join(explained(cases, lambda changed: self.predict(model, changed)["p_up"].to_numpy()))
-        return rows.sort_values(["p_up", "ticker"], ascending=[False, True])
+        rows = rows.sort_values(["p_up", "ticker"], ascending=[False, True])
+        rows.attrs["notes"] = cautions(cases)
+        return rows
 
     def remarks(self, run: Run) -> list[str]:
         return [*scores.gain_with_text(self, run, TEXT), scores.calibrated(run)]
