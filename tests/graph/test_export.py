@@ -131,7 +131,7 @@ def test_networkx_series(view):
     assert graphs[1].edges["person:ann lee", "organization:orion", "works_for"]["evidence"] == WORDS
     assert len(nx.to_pandas_edgelist(graphs[1])) == 3
     assert [len(network.edges()) for network in view.snapshots(dates, cumulative=False)] == [1, 2, 0]
-    with pytest.raises(finloom.UsageError, match="must rise"):
+    with pytest.raises(finloom.UsageError, match=f"must rise, but {dates[-2]} follows {dates[-1]}"):
         view.snapshots(dates[::-1])
 
 

@@ -166,7 +166,15 @@ def test_a_ticker_means_its_holder_of_the_day(store, write):
 
 
 def test_an_empty_answer_says_what_was_left_out(market, network, caplog):
+    assert market.network(since="2020-04-01").changes("2020-04-01").empty and "--since" not in caplog.text
     assert market.network(since="2020-03-08").buyers("Mill").empty and "--since leaves out" in caplog.text
     assert market.network(relations=["owns"]).buyers("Mill").empty and "relations were used: owns." in caplog.text
     assert network.neighbours("Ann Lee").empty
     assert "Facts about 'Ann Lee' that are rumoured, denied or ended: 1." in caplog.text
+
+
+def test_buying_some_shares_is_not_shown_as_a_takeover(store_of, run):
+    store = store_of("1 Fund acquires Orion evidence=8,075_Shares_in_Orion_Acquired_by_Fund; 1 Vega acquires Lyra")
+    assert store.network().edges().set_index("subject")["partial"].to_dict() == {"Fund": True, "Vega": False}
+    shown = run("network", "changes", "--since", "2020-01-01", "--store", store.database.name).stdout
+    assert "(in part)" in shown and shown.count("(in") == 1

@@ -60,9 +60,8 @@ class Shared:
         if self.form is Format.TABLE and columns:
             if "fact" in columns:
                 plan = answer["status"].map({"actual": " ", "planned": " (planned) "}) if "status" in answer else " "
-                answer = answer.assign(
-                    fact=answer["subject"].str.cat(plan + answer["relation"] + " " + answer["object"])
-                )
+                relation = answer["relation"].mask(answer["partial"], answer["relation"] + " (in part)")
+                answer = answer.assign(fact=answer["subject"].str.cat(plan + relation + " " + answer["object"]))
             answer = answer[list(columns)].round({"share": 4, "score": 3})
         print_frame(answer, self.form, self.limit)
 

@@ -29,6 +29,16 @@ def _within(places: Ints, keys: Ints, sorted_keys: Ints) -> Ints:
     return np.where(np.r_[sorted_keys, -1][places] == keys, places, -1)
 
 
+def is_partial(facts: Facts, rows: Ints) -> Mask:
+    """Which of these facts have a sentence that tells of only a part, such as a stake."""
+    partial = np.zeros(len(rows), bool)
+    for name, rule in RULES.items():
+        if rule.partial and (own := facts.of([name], rows)).any():
+            sentences = pc.replace_substring_regex(facts.provenance["evidence"].take(rows[own]), r"\s+", " ")
+            partial[own] = pc.match_substring_regex(sentences, rule.partial, ignore_case=True).fill_null(False)
+    return partial
+
+
 class Endings:
     """The facts as they stand at `instant`. `cause` has the fact that first ended each: itself if it ran out.
 
@@ -49,7 +59,7 @@ class Endings:
         self._end_claims(self.stated, self.status["denied"])
         self._doubt_deals()
         # A sale or takeover that was taken back has ended nothing.
-        self._stands = (self.cause == HOLDS) & ~self._partial()
+        self._stands = (self.cause == HOLDS) & ~(self.status["actual"] & is_partial(facts, np.arange(len(known))))
         self._end_claims(self.status["planned"], self.status["actual"] & (self.cause == HOLDS))
         self.expired = self.stated & (facts.until < today)
         self._expire(self.expired)
@@ -96,15 +106,6 @@ class Endings:
         since = later.sort_values("known").groupby("claim").agg(row=("row", "last"), texts=("text", "nunique"))
         causes = done["claim"].map(since["row"][since["texts"] > claims["texts"].reindex(since.index)]).dropna()
         self._record(rows[causes.index], causes.to_numpy(int))
-
-    def _partial(self) -> Mask:
-        partial = np.zeros(len(self.cause), bool)
-        for name, rule in RULES.items():
-            if rule.partial:
-                rows = np.flatnonzero(self._facts.of([name]) & self.status["actual"])
-                sentences = pc.replace_substring_regex(self._facts.provenance["evidence"].take(rows), r"\s+", " ")
-                partial[rows] = pc.match_substring_regex(sentences, rule.partial, ignore_case=True).fill_null(False)
-        return partial
 
     def _apply(self, ending: Ending, ended: Mask) -> None:
         facts = self._facts

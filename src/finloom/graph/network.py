@@ -233,7 +233,7 @@ class Network:
             raise UsageError(f"{since} is after the date of the network, {standing.view.instant:%Y-%m-%d %H:%M} UTC.")
         found: DataFrame = changes(standing, start - 1, None if entity is None else standing.find(entity)).to_pandas()
         if found.empty:
-            standing.explain_silence(f"edge has changed since {since}", entity)
+            standing.explain_silence(f"edge has changed since {since}", entity, any_age=True)
         return found
 
     def export(self, path: str | PathLike[str], format: str | None = None, *, overwrite: bool = False) -> list[Path]:

@@ -22,10 +22,11 @@ class Snapshots:
         self._view, self._cumulative, self._options = view, cumulative, options
         if isinstance(dates, str):
             raise UsageError(f"Give a list of dates, not {dates!r}.")
-        self.instants: list[datetime] = [view.market.instant(date) for date in dates]
-        for earlier, later in pairwise(self.instants):
+        given = list(dates)
+        self.instants: list[datetime] = [view.market.instant(date) for date in given]
+        for place, (earlier, later) in enumerate(pairwise(self.instants)):
             if later <= earlier:
-                raise UsageError(f"The dates must rise, but {later:%Y-%m-%d} follows {earlier:%Y-%m-%d}.")
+                raise UsageError(f"The dates must rise, but {given[place + 1]} follows {given[place]}.")
 
     def __len__(self) -> int:
         return len(self.instants)

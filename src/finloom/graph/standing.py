@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from finloom.graph.adjacency import Adjacency
 from finloom.graph.edges import Edges, holding
-from finloom.graph.endings import HOLDS, Endings
+from finloom.graph.endings import HOLDS, Endings, is_partial
 from finloom.graph.entities import Entities
 from finloom.graph.facts import INSTANT, Facts, Ints, Mask, microseconds
 from finloom.graph.rules import HUBS, RULES, Rule
@@ -98,17 +98,19 @@ class Standing:
         nearest = stored.nearest(self.view, words)
         raise InputError(f"Nothing in the store is called {words!r}." + (f" Nearest: {nearest}." if nearest else ""))
 
-    def explain_silence(self, what: str, words: str | None = None, plans: Mask | None = None) -> None:
-        """Say that nothing was found, and what might have been."""
+    def explain_silence(
+        self, what: str, words: str | None = None, plans: Mask | None = None, *, any_age: bool = False
+    ) -> None:
+        """Say that nothing was found, and what might have been. `plans` comes with a question about own edges."""
         notes = [f"No {what}."]
         if plans is not None and (count := np.count_nonzero(plans & self.with_plans.planned)):
             notes.append(f"Edges that are only planned: {count:,} (--planned includes them).")
         if self._relations:
             notes.append(f"Only these relations were used: {', '.join(self._relations)}.")
-        if older := len(self.of_any_age) - len(self.with_plans):
+        if not any_age and (older := len(self.of_any_age) - len(self.with_plans)):
             notes.append(f"Edges in the network that --since leaves out: {older:,}.")
-        if words and (count := self.count_lapsed(self.entities.find(words))):
-            notes.append(f"Facts about {words!r} that are rumoured, denied or ended: {count:,}.")
+        if words and plans is not None and (lapsed := self.count_lapsed(self.entities.find(words))):
+            notes.append(f"Facts about {words!r} that are rumoured, denied or ended: {lapsed:,}.")
         if later := stored.facts_known_later(self.view, words):
             notes.append(f"Facts{f' about {words!r}' if words else ''} that are known only later: {later:,}.")
         if words and words.strip().casefold() in ontology().concepts and "concept" not in self._through:
@@ -145,6 +147,7 @@ class Standing:
             "relation": pa.array(self.facts.relations, pa.string()).take(self.facts.relation[edges.fact]),
             "object": names.take(edges.object),
             "status": pa.array(["actual", "planned"]).take(edges.planned.astype(np.int8)),
+            "partial": is_partial(self.facts, edges.fact),
             "sources": edges.sources,
             "first_seen": pa.array(self.facts.known[edges.first_fact], INSTANT),
             **{name: said[name] for name in said.column_names},
