@@ -207,6 +207,11 @@ def test_what_a_model_prints_stays_out_of_the_results(traded, run):
     assert len(json.loads(done.stdout)) == 5 and "[LightGBM]" in done.stderr
 
 
+def test_the_report_does_not_overwrite_the_predictions(run):
+    options = ["--test-from", "2020-07-06", "--predictions", "out", "--report", "./out"]
+    assert "the same file" in run("evaluate", "ranking", *options, status=2).stderr
+
+
 def test_auto_runs_without_prices_and_claims_no_gain_over_them(planted):
     result = finloom.evaluate(planted, "ranking", test_from="2021-04-01", horizon=1, features="events")
     assert "add was not tested, as the model ran without prices" in result.verdict

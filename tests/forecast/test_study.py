@@ -34,7 +34,7 @@ def test_neighbours_are_those_known_at_the_event(build):
     assert list(study.events["ticker"]) == ["B"] * 25
     last = study.table.iloc[-1]
     assert last["low"] < -0.038 < last["high"] < -0.02
-    assert abs(finloom.study(store, "misses", concept="eps", before=2, after=3).events["after"].mean()) < 0.015
+    assert abs(finloom.study(store, "misses", concept="EPS", before=2, after=3).events["after"].mean()) < 0.015
     with pytest.raises(finloom.NotEnoughData, match="the store has 50 such facts, but knew of no other stock"):
         finloom.study(store, "misses", neighbours="sector")
     with pytest.raises(finloom.UsageError, match="Choose from"):

@@ -34,6 +34,8 @@ def evaluate(
     """Test a model walking forward, beside the baselines, and say whether the graph and the text added anything."""
     save = csv_saver(predictions)
     check_writable(report, "a report")
+    if predictions and report and predictions.resolve() == report.resolve():
+        raise finloom.UsageError("--predictions and --report name the same file.")
     if alphalens:
         if task != "ranking":
             raise finloom.UsageError("--alphalens is for ranking alone.")

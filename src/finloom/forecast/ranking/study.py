@@ -142,12 +142,13 @@ def study(view: View, question: Question, since: datetime | None) -> EventStudy:
     facts = facts[facts["relation"] == question.relation]
     if question.concept:
         concepts = facts["object_id"][facts["object_type"] == "concept"].str.removeprefix("concept:")
-        if question.concept not in set(concepts):
+        named = concepts[concepts.str.casefold().str.replace(" ", "_") == question.concept.casefold().replace(" ", "_")]
+        if named.empty:
             commonest = ", ".join(concepts.value_counts().index[:12]) or "none"
             raise NotEnoughData(
                 f"No fact is {question.relation} {question.concept}. Its commonest concepts: {commonest}."
             )
-        facts = facts[facts["object_id"] == f"concept:{question.concept}"]
+        facts = facts[facts["object_id"].isin("concept:" + named)]
     ends = neighbours.ENDS if question.side is None and _is_mutual(question.relation) else [question.end]
     events = pd.concat([panel.place(facts, f"{end}_id") for end in ends])[["known_at", "fact_id", "day", "column"]]
     if question.neighbours:
