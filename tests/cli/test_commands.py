@@ -101,3 +101,7 @@ def test_corrections_and_rereading(run, write):
     run("reject", fact["fact_id"])
     assert "Read 1 texts" in run("reread", "--ontology", write("mine.toml", '[concepts]\nmine = ["churn"]')).stdout
     assert json.loads(run("facts", "--format", "json").stdout) == []
+
+
+def test_csv_is_not_saved_under_another_formats_name(run, write):
+    assert "Name a .csv file" in run("extract", write("a.txt", "a"), "--unread", "a.parquet", status=1).stderr

@@ -72,6 +72,8 @@ def check_writable(path: Path | None, what: str) -> None:
 def csv_saver(path: Path | None) -> Callable[[Iterable[Row], Sequence[str]], None]:
     """A function that saves rows to the path, if there is one."""
     check_writable(path, "a CSV file")
+    if path and path.suffix.lower() in (".parquet", ".xlsx", ".json", ".jsonl"):
+        raise InputError(f"{path}: these rows are saved as CSV. Name a .csv file.")
 
     def save(rows: Iterable[Row], columns: Sequence[str]) -> None:
         if path:
