@@ -1,12 +1,16 @@
 import onnxruntime
-import torch
+import pytest
 
 from finloom.reader.version import SHIPPED
-from training.restore import restore
-from training.train import load_splitter
 
 
 def test_the_restored_network_agrees_with_the_shipped_one():
+    pytest.importorskip("onnx", reason="needs the extra training")
+    import torch
+
+    from training.restore import restore
+    from training.train import load_splitter
+
     network = restore(SHIPPED).eval()
     tokens = load_splitter()(["Marlow Corp of Ohio said net sales fell 4% after it bought Quill Inc."])
     inputs = {"ids": tokens.ids[None], "shapes": tokens.shapes[None]}
