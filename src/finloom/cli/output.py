@@ -126,6 +126,14 @@ def print_rows(rows: Iterable[Row], columns: Sequence[str], form: Format) -> Non
         sys.stdout.write("\n]\n")
 
 
+def print_summary(summary: object, row: Row, form: Format) -> None:
+    """In words for a table, and otherwise as one row."""
+    if form is Format.CSV:
+        print_rows([row], list(row), form)
+    else:
+        print(summary if form is Format.TABLE else as_json(row))
+
+
 def print_frame(frame: "DataFrame", form: Format, limit: int | None = None) -> None:
     if form is Format.TABLE and limit and len(frame) > limit:
         note(f"Showing {limit:,} of {len(frame):,} rows. Use --limit, or another --format for all.")

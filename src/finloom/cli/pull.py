@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 import finloom
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format
-from finloom.cli.output import as_json, note, print_rows, reading_bar
+from finloom.cli.output import note, print_summary, reading_bar
 
 
 def pull(
@@ -53,8 +53,5 @@ def pull(
         "added": summary.ingest.added if summary.ingest else {},
         "problems": [problem._asdict() for problem in problems],
     }
-    if form is Format.CSV:
-        print_rows([row], list(row), form)
-    else:
-        print(summary if form is Format.TABLE else as_json(row))
+    print_summary(summary, row, form)
     raise Exit(1 if problems else 0)

@@ -10,7 +10,7 @@ from typer import Exit, Option
 import finloom
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format, column_names
-from finloom.cli.output import Row, as_json, csv_saver, note, print_rows, reading_bar
+from finloom.cli.output import Row, csv_saver, note, print_rows, print_summary, reading_bar
 from finloom.schema.inputs import Problem, describe_problems
 from finloom.sources.files import existing
 
@@ -87,10 +87,7 @@ def ingest(
     problems = [problem._asdict() for problem in summary.problems]
     save_unread(problems, Problem._fields)
     row = asdict(summary) | {"problems": problems}
-    if form is Format.CSV:
-        print_rows([row], list(row), form)
-    else:
-        print(summary if form is Format.TABLE else as_json(row))
+    print_summary(summary, row, form)
     raise Exit(1 if problems else 0)
 
 

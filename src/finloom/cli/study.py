@@ -9,6 +9,7 @@ import finloom
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format
 from finloom.cli.output import check_writable, csv_saver, note, print_frame, rows_of
+from finloom.cli.queries import open_view
 from finloom.cli.task_options import Report
 
 
@@ -35,9 +36,8 @@ def study(
     """Show abnormal returns around facts of one kind, for the company or its neighbours."""
     save = csv_saver(events)
     check_writable(report, "a report")
-    opened = finloom.open(store, create=False)
     result = finloom.study(
-        opened if as_of is None else opened.as_of(as_of),
+        open_view(store, as_of),
         relation,
         concept=concept,
         status=status,

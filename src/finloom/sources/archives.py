@@ -97,12 +97,12 @@ class Unpacker:
             raise InputError(f"it is not a readable workbook ({error}).") from None
         if not sheets:
             raise InputError("the workbook is empty.")
+        is_part = len(sheets) > 1 and any(PART.fullmatch(sheet.name) for sheet in sheets)
         for sheet in sheets:
             text = io.StringIO("\n" * (sheet.start or (0, 0))[0])
             text.seek(0, io.SEEK_END)
             csv.writer(text).writerows(map(_cell, row) for row in sheet.to_python())
             stream = io.BufferedReader(io.BytesIO(text.getvalue().encode()), HEAD)
-            is_part = len(sheets) > 1 and any(PART.fullmatch(other.name) for other in sheets)
             name, folder = (
                 (file.stem, sheet.name if is_part else file.folder)
                 if is_part or len(sheets) == 1

@@ -51,17 +51,15 @@ class Walk:
         paths = [existing(path) for path in inputs if isinstance(path, str | os.PathLike)]
         self._frames = [frame_as_file(frame) for frame in inputs if not isinstance(frame, str | os.PathLike)]
         self._files = [found for path in paths for found in self._list(str(path))]
-        self._total, self._done = sum(self._sizes()), 0
+        # Among very many files, each counts the same, which saves asking for its size.
+        self._by_size = len(self._files) < MANY
+        self._sizes = [os.path.getsize(f.path) if self._by_size and os.path.exists(f.path) else 1 for f in self._files]
+        self._total, self._done = sum(self._sizes), 0
         self._open: IO[bytes] | None = None
-
-    def _sizes(self) -> Iterator[int]:
-        """Among very many files, each counts the same, which saves asking for its size."""
-        for found in self._files:
-            yield os.path.getsize(found.path) if len(self._files) < MANY and os.path.exists(found.path) else 1
 
     @property
     def share_read(self) -> float:
-        is_open = len(self._files) < MANY and self._open and not self._open.closed and self._open.seekable()
+        is_open = self._by_size and self._open and not self._open.closed and self._open.seekable()
         return (self._done + (self._open.tell() if self._open and is_open else 0)) / max(self._total, 1)
 
     def _wanted(self, path: str) -> bool:
@@ -102,7 +100,7 @@ class Walk:
         for file in self._frames:
             self.origin = file.place
             yield from self._unpack(file, parse, Unpacker(0), 0)
-        for found, size in zip(self._files, self._sizes(), strict=True):
+        for found, size in zip(self._files, self._sizes, strict=True):
             try:
                 with io.BufferedReader(io.FileIO(found.path), HEAD) as self._open:
                     file, self.origin = File(*found[:4], self._open), found.origin

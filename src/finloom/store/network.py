@@ -44,12 +44,10 @@ def network_facts(view: View, *, concepts: bool, whole: bool, tables: bool = Fal
     """
     wanted = f"({NO_CONCEPT} OR basis = 'table')" if tables else NO_CONCEPT
     tests = ["true", *[wanted] * (not concepts), *["NOT is_copy"] * (not whole)]
-    with view.session() as session:
+    with replace(view, with_derived=view.with_derived and concepts).session() as session:
         if not concepts:
             # Most facts are about concepts, and these need then be neither linked nor derived.
             session.define("candidate_facts", "FROM stored.facts WHERE object_type != 'concept'")
-            for derived in ("trends", "surprises", "payouts"):
-                session.define(derived, "FROM no_table_facts")
         session.define("sentences", SENTENCES, keep=True)
         session.define("files", FILES, keep=True)
         query = FACTS.format("confidence, figures, is_copy" if whole else "", " AND ".join(tests))

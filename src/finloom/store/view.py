@@ -260,7 +260,8 @@ class View:
         """What the view holds: counts, coverage by kind and year, and its `health`."""
         with self.session() as session:
             held = overview.coverage(session) | overview.health(session, None)
-        if self.instant < END_OF_TIME and not held["known"] and len(self.sources()):
+            has_rows = session.has_rows("origins")
+        if self.instant < END_OF_TIME and not held["known"] and has_rows:
             log.warning(f"All the rows of the store are known only after {self.instant:%Y-%m-%d %H:%M} UTC.")
         as_of = self.instant if self.instant < END_OF_TIME else None
         return {"store": self.database.name, "market": self.market.code, "as_of": as_of, **held}
