@@ -176,7 +176,7 @@ class Network:
             others = self._entities.types.drop_null().unique().to_pylist()
             check_choice("type", type, dict.fromkeys([*ontology().entity_types, *others]))
         matrix = self._graph.matrix
-        scores, degree = centrality.MEASURES[measure](matrix), np.diff(matrix.indptr)
+        scores, degree = centrality.MEASURES[measure](matrix), centrality.degree(matrix)
         nodes = np.flatnonzero((degree > 0) & self._entities.may_be(type))
         nodes = nodes[np.argsort(-scores[nodes].round(12), kind="stable")]
         if not len(nodes):
@@ -188,7 +188,7 @@ class Network:
         if not 0 < resolution < np.inf:
             raise UsageError(f"The resolution must be above 0, not {resolution}.")
         asked = None if entity is None else self._standing.find(entity)
-        degree = np.diff(self._graph.matrix.indptr)
+        degree = centrality.degree(self._graph.matrix)
         nodes = np.flatnonzero(degree)
         labels = louvain(self._graph.matrix[nodes][:, nodes], resolution)
         sizes = np.bincount(labels)

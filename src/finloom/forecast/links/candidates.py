@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from finloom.forecast.links.counts import Counts, rows_of, shares
+from finloom.forecast.links.counts import Counts, rows_of
 from finloom.forecast.links.history import Codes, History, Questions, Scores
 from finloom.forecast.links.latent import Latent
 from finloom.forecast.links.names import Names
@@ -46,7 +46,6 @@ class Candidates:
 
     def __init__(self, history: History, inputs: Collection[str]) -> None:
         self.inputs, self.counts = inputs, Counts(history)
-        self._answers, self._walk = shares(self.counts.answers(), 0.5), shares(self.counts.neighbours(), 0.5)
         self._sources: list[Paths | Names] = []
         if "paths" in inputs or "names" in inputs:
             self._paths = Paths(self.counts)
@@ -60,8 +59,8 @@ class Candidates:
         """Each suggestion's cells among questions by entities, and their values. Few cells have one."""
         found = {name: rows for source in self._sources for name, rows in source.suggestions(asked)}
         if "counts" in self.inputs:
-            found["repeats"] = rows_of(self._answers, self.counts.role_of(asked))
-            found["neighbours"] = rows_of(self._walk, asked.subject)
+            found["repeats"] = rows_of(self.counts.answer_shares, self.counts.role_of(asked))
+            found["neighbours"] = rows_of(self.counts.walk, asked.subject)
         starts = np.arange(len(asked)) * self.counts.size
         return {name: (starts.repeat(np.diff(rows.indptr)) + rows.indices, rows.data) for name, rows in found.items()}
 

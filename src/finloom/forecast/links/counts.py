@@ -115,6 +115,14 @@ class Counts:
         return csr_array((values, np.divmod(self.pairs.keys // 2, self.size)), (self.size, self.size))
 
     @cached_property
+    def answer_shares(self) -> csr_array:
+        return shares(self.answers(), 0.5)
+
+    @cached_property
+    def walk(self) -> csr_array:
+        return shares(self.neighbours(), 0.5)
+
+    @cached_property
     def popular(self) -> Popular:
         weights = self.roles.measures[WEIGHT]
         by_relation = csr_array((weights, (self.role_relation ^ 1, self.role_entity)), (self.kinds, self.size))

@@ -49,7 +49,7 @@ class Paths:
     def __init__(self, counts: Counts) -> None:
         self.counts = counts
         self.answers, self.neighbours = counts.answers(), counts.neighbours()
-        self.answer_shares, self.walk = shares(self.answers, 0.5), shares(self.neighbours, 0.5)
+        self.answer_shares, self.walk = counts.answer_shares, counts.walk
         self.recent_walk = shares(counts.neighbours(QUICK), 0.5)
         self.entity_profiles, self.role_profiles = _profiles(self.neighbours), _profiles(self.answers)
         self._entity_columns, self._role_columns = self.entity_profiles.T.tocsr(), self.role_profiles.T.tocsr()
@@ -74,9 +74,6 @@ class Paths:
         weights = (entities.data[role >= 0], (row[role >= 0], role[role >= 0]))
         return csr_array(weights, (len(asked), self.answers.shape[0])) @ self.answer_shares
 
-    def similar_subjects(self, subjects: Codes) -> csr_array:
-        return nearest(rows_of(self.entity_profiles, subjects) @ self._entity_columns, subjects)
-
     def suggestions(self, asked: Questions) -> Iterator[Suggestion]:
         """Questions by entities. A row sums to 1 at most, and to less where the evidence is thin."""
         subjects, which = np.unique(asked.subject, return_inverse=True)
@@ -90,13 +87,14 @@ class Paths:
             (nearest(rows_of(self.recent_walk, subjects), subjects).sqrt() @ self.recent_walk)[which],
         )
         yield "neighbours_answers", self.their_answers(first[which], asked)
-        similar = shares(self.similar_subjects(subjects), 0.1)
+        likeness = rows_of(self.entity_profiles, subjects) @ self._entity_columns
+        similar = shares(nearest(likeness, subjects), 0.1)
         yield "similar_subjects_answers", self.their_answers(similar[which], asked)
         yield "similar_subjects_neighbours", (similar @ self.walk)[which]
         role = self.counts.role_of(asked)
         alike = nearest(rows_of(self.role_profiles, role) @ self._role_columns, role)
         yield "similar_questions_answers", shares(alike, 0.1) @ self.answer_shares
-        yield "likeness", (rows_of(self.entity_profiles, subjects) @ self._entity_columns)[which]
+        yield "likeness", likeness[which]
 
     def features(self, asked: Questions, row: Codes, target: Codes) -> Iterator[Feature]:
         yield "fitness", self._fitness[target, np.where(asked.relation < 0, -1, asked.relation ^ 1)[row]]
