@@ -1,6 +1,7 @@
 """A vector for each sentence, from the reader or from any Hugging Face encoder."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,7 @@ from finloom.schema.errors import FinloomError, InputError
 
 Encoder = Callable[[str], NDArray[np.float32]]
 MOST_TOKENS = 256
+TOKENS_A_CALL = 1024
 
 
 @cache
@@ -20,23 +22,47 @@ def encoder(name: str = "reader", device: str = "cpu") -> Encoder:
         from finloom.reader.version import SHIPPED
 
         return Model(SHIPPED).embed
-    try:
+    return _Transformer(name, device)
+
+
+def encode_together(texts: Sequence[str], name: str = "reader", device: str = "cpu") -> NDArray[np.float32]:
+    """A row a text. Batches are quicker, but a vector's last digits depend on its batch: use it on training texts."""
+    embed = encoder(name, device)
+    return embed.together(texts) if isinstance(embed, _Transformer) else np.stack([embed(text) for text in texts])
+
+
+class _Transformer:
+    def __init__(self, name: str, device: str) -> None:
+        try:
+            from transformers import AutoModel, AutoTokenizer
+
+            from finloom.forecast.neural.runtime import choose_device
+        except ImportError:
+            raise FinloomError("--encoder needs the extra `neural`: pip install '.[neural]' in the clone.") from None
+        self._place = choose_device(device)
+        try:
+            self._tokenizer = AutoTokenizer.from_pretrained(name)
+            self._network = AutoModel.from_pretrained(name, use_safetensors=True).to(self._place).eval()
+        except (OSError, ValueError) as error:
+            raise InputError(f"The encoder {name!r} cannot be loaded: {str(error).splitlines()[0]}") from None
+
+    def __call__(self, words: str) -> NDArray[np.float32]:
+        return np.asarray(self.together([words])[0])
+
+    def together(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Texts are batched only with others of as many tokens, so that nothing is padded."""
         import torch
-        from transformers import AutoModel, AutoTokenizer
-    except ImportError:
-        raise FinloomError("--encoder needs the extra `neural`: pip install '.[neural]' in the clone.") from None
-    from finloom.forecast.neural.runtime import choose_device
 
-    place = choose_device(device)
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(name)
-        network = AutoModel.from_pretrained(name, use_safetensors=True).to(place).eval()
-    except (OSError, ValueError) as error:
-        raise InputError(f"The encoder {name!r} cannot be loaded: {str(error).splitlines()[0]}") from None
-
-    def embed(words: str) -> NDArray[np.float32]:
-        tokens = tokenizer(words, truncation=True, max_length=MOST_TOKENS, return_tensors="pt").to(place)
-        with torch.inference_mode():
-            return np.asarray(network(**tokens).last_hidden_state[0].mean(0).float().cpu())
-
-    return embed
+        tokens = self._tokenizer(list(texts), truncation=True, max_length=MOST_TOKENS)
+        by_length = defaultdict(list)
+        vectors: dict[int, NDArray[np.float32]] = {}
+        for row, ids in enumerate(tokens["input_ids"]):
+            by_length[len(ids)].append(row)
+        for length, rows in by_length.items():
+            size = TOKENS_A_CALL // max(length, 1)
+            for batch in (rows[i : i + size] for i in range(0, len(rows), size)):
+                given = {key: torch.tensor([tokens[key][row] for row in batch], device=self._place) for key in tokens}
+                with torch.inference_mode():
+                    means = self._network(**given).last_hidden_state.float().mean(1)
+                vectors.update(zip(batch, means.cpu().numpy(), strict=True))
+        return np.stack([vectors[row] for row in range(len(texts))])
