@@ -49,7 +49,9 @@ def scratch_connection(temp_directory: str = "", memory: str = READER_MEMORY) ->
             "temp_directory": temp_directory,
         }
     )
-    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    # In Jupyter without ipywidgets the bar is off, and DuckDB refuses to set it at all.
+    if connection.execute("SET TimeZone = 'UTC'; SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+        connection.execute("SET enable_progress_bar = false")
     return connection
 
 
