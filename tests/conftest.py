@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -58,3 +59,29 @@ def run(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One for each module, since Playwright keeps an event loop running that would get in other tests' way."""
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium")
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=[f"--disable-{name}" for name in quiet])
+
+
+@pytest.fixture
+def tab(browser):
+    """A tab of a laptop's size. A script error, or a request to another machine, fails the test."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    tab, faults = context.new_page(), []
+    local = ("http://127.0.0.1:", "file:", "data:", "blob:")
+    context.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+    tab.on("pageerror", lambda error: faults.append(error))
+    tab.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    yield tab
+    context.close()
+    assert not faults

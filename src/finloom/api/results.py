@@ -28,6 +28,11 @@ class Result(Evaluation):
 
         return _save(evaluation_page(self), path)
 
+    def _repr_html_(self) -> str:
+        from finloom.report.notebook import evaluation_display
+
+        return evaluation_display(self)
+
     def to_alphalens(self, entry: str = "next-open") -> tuple[pd.DataFrame, pd.DataFrame]:
         """A ranking's `factors` (the score and every feature) and `prices`, for `get_clean_factor_and_forward_returns`.
 
@@ -48,3 +53,8 @@ class Study(EventStudy):
         from finloom.report.results import study_page
 
         return _save(study_page(self), path)
+
+    def _repr_html_(self) -> str:
+        from finloom.report.notebook import study_display
+
+        return study_display(self)

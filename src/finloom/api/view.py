@@ -17,6 +17,15 @@ if TYPE_CHECKING:
 class View(view.View):
     """The rows with `known_at <= instant`. Tables come as pandas DataFrames, with times in UTC."""
 
+    def __repr__(self) -> str:
+        when = f" as of {self.instant:%Y-%m-%d %H:%M} UTC" if self.instant < view.END_OF_TIME else ""
+        return f"<{type(self).__name__} of {self.database.name}{when}>"
+
+    def _repr_html_(self) -> str:
+        from finloom.report.notebook import view_display
+
+        return view_display(self)
+
     def as_of(self, when: When) -> "View":
         """What was known at `when`; a view never widens. A bare date is the end of that day in the market's zone."""
         return View(**vars(super().as_of(when)))

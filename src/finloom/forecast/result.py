@@ -58,9 +58,14 @@ class Evaluation:
         over_seeds = [f"Mean and deviation over {len(self.seeds)} seeds: {', '.join(spread)}."] * (len(self.seeds) > 1)
         return [self.standing, self.verdict, *self.remarks, *over_seeds]
 
+    @property
+    def headline(self) -> pd.DataFrame:
+        """`table`, with only the task's main metrics."""
+        table = self.table
+        return table[[*table.columns[:-3][: 1 + self.plan.task.headline], *table.columns[-3:]]]
+
     def summary(self) -> str:
-        table = self.table.set_index("model").rename_axis(None)
-        shown = table[[*table.columns[:-3][: self.plan.task.headline], *table.columns[-3:]]]
+        shown = self.headline.set_index("model").rename_axis(None)
         covered = ", ".join(f"{name} {share:.0%}" for name, share in self.coverage.items())
         return "\n".join(
             [

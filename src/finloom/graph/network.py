@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pandas import DataFrame
 
-from finloom.graph import centrality, paths
+from finloom.graph import centrality, paths, picture
 from finloom.graph.changes import changes
 from finloom.graph.communities import louvain
 from finloom.graph.embedding import guess_types
@@ -75,6 +75,9 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network of {np.count_nonzero(self._graph.degree):,} entities and {len(self._edges):,} edges>"
+
+    def _repr_html_(self) -> str:
+        return picture.in_notebook(repr(self).strip("<>"), picture.ring(self._standing))
 
     @cached_property
     def contents(self) -> Contents:

@@ -21,7 +21,7 @@ ADDED = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class IngestSummary:
     """`added` counts new rows only.
 
@@ -38,7 +38,7 @@ class IngestSummary:
     findings: list[str]
     problems: list[Problem]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         lines = [f"Added {describe_counts(self.added) or 'nothing new'}."]
         if self.linked_share is not None:
             lines.append(f"{self.linked_share:.0%} of the store's mentions of organizations are linked to a ticker.")

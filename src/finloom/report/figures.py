@@ -9,9 +9,7 @@ import pandas as pd
 from plotly import graph_objects as go
 
 from finloom.forecast.charts import Chart
-
-# Okabe and Ito's colours, which stay apart for the colour-blind.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#666666", "#000000")
+from finloom.report.plot import COLOURS
 
 
 def _text(value: object) -> str:
