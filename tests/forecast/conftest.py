@@ -135,3 +135,32 @@ def reporting(tmp_path_factory):
         table.to_csv(folder / f"{name}.csv", index=False)
     store.ingest(*(folder / f"{name}.csv" for name in tables), workers=1)
     return store
+
+
+CALLS = {
+    "long": ["Bull flag on {}, buying here", "{} double bottom, more upside ahead", "Going long {}, it looks strong"],
+    "short": ["Rising wedge on {}, selling here", "{} double top, more downside ahead", "Shorting {}, it looks weak"],
+    "education": ["How to read a triangle, with {} as the example", "A lesson on risk, and what {} can teach us"],
+}
+
+
+@pytest.fixture(scope="session")
+def reports():
+    """150 short reports, one a day. One label in ten is wrong."""
+    random = np.random.default_rng(0)
+    rows = []
+    for number, day in enumerate(pd.date_range("2020-06-01 12:00", periods=150)):
+        label, ticker = random.choice(list(CALLS)), random.choice(["VERLX", "TAMBX", "BTC.X"])
+        text = f"{random.choice(CALLS[label]).format('$' + ticker)}. Price {100 + number}."
+        rows.append((f"r{number}", day, ticker, text, label if number % 10 else random.choice(list(CALLS))))
+    return pd.DataFrame(rows, columns=["id", "published_at", "ticker", "text", "label"])
+
+
+@pytest.fixture(scope="session")
+def reported(build, reports):
+    return build(reports=reports)
+
+
+@pytest.fixture
+def stance_audit(reported):
+    return reported, {"as_of": "2020-09-03"}

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-TaskName = Annotated[str, Argument(metavar="TASK", help="ranking, revenue or links")]
+TaskName = Annotated[str, Argument(metavar="TASK", help="ranking, revenue, stance or links")]
 ModelName = Annotated[
     str, Option("--model", help="auto, package.module:Name or a built-in's name. A wrong name lists them.")
 ]
@@ -37,6 +37,7 @@ TASK_OPTIONS: dict[str, Any] = {
     "concept": Annotated[str | None, Option(help="revenue: the figure to forecast, such as net_income.")],
     "period": Annotated[str | None, Option(help="revenue: quarter (default), half or year.")],
     "ahead": Annotated[int | None, Option(metavar="N", help="revenue: periods after the one now ending. Default: 0.")],
+    "patterns": Annotated[str | None, Option(metavar="FILE", help="stance: your own list of price patterns.")],
     "encoder": Annotated[str | None, Option(help="Text vectors: reader (default), a Hugging Face name or a folder.")],
     "projection": Annotated[str | None, Option(help="fintechkg: none (default), linear, mlp or autoencoder.")],
     "snapshots": Annotated[int | None, Option(help="fintechkg: how many graphs of four months each. Default: 3.")],

@@ -46,6 +46,8 @@ class Plan:
         wanted = (_groups(task, features) or set(task.inputs)) - _groups(task, without)
         if not (inputs := tuple(name for name in task.inputs if name in wanted)):
             raise UsageError("--features and --without leave no group of features.")
+        if task.needs_plain_inputs and not wanted.issuperset(task.plain_inputs):
+            raise UsageError(f"{task.name} cannot do without the group {', '.join(task.plain_inputs)}.")
         if window is not None and window < task.least_history:
             raise UsageError(f"A window of {window} origins is too short: a model needs {task.least_history}.")
         models = candidates(task, model)

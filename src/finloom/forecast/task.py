@@ -58,6 +58,8 @@ class Task(ABC):
     """The inputs that are neither graph nor text."""
     plain_words: ClassVar[str] = ""
     """What the table calls those, if they are too many to list."""
+    needs_plain_inputs: ClassVar[bool] = False
+    """True if no model can do without them."""
     lower_is_better: ClassVar[tuple[str, ...]] = ()
     headline: ClassVar[int] = 8
     """How many of the metrics the printed summary shows."""

@@ -1,0 +1,1 @@
+"""Which label does a report have: long, short, education, or the user's own?"""

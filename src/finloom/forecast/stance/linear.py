@@ -1,0 +1,45 @@
+"""Multinomial logistic regression, on dense or sparse rows."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.int64]
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+@dataclass
+class Softmax:
+    """`penalty` is on half the squared weights, against the summed loss. `balanced` weighs all classes alike."""
+
+    penalty: float = 1.0
+    balanced: bool = False
+
+    def fit(self, rows: Any, codes: Codes, classes: int) -> Self:
+        from scipy.optimize import minimize
+
+        truth = np.eye(classes)[codes]
+        shares = (len(codes) / classes / truth.sum(axis=0)[codes] if self.balanced else np.ones(len(codes)))[:, None]
+        rows = rows.astype(float)
+
+        def loss(flat: Floats) -> tuple[float, Floats]:
+            weights, bias = flat[classes:].reshape(-1, classes), flat[:classes]
+            said = softmax(rows @ weights + bias)
+            errors = shares * (said - truth)
+            value = self.penalty * (weights**2).sum() / 2 - (shares * truth * np.log(said + 1e-300)).sum()
+            return value, np.concatenate([errors.sum(axis=0), (rows.T @ errors + self.penalty * weights).ravel()])
+
+        start = np.zeros((rows.shape[1] + 1) * classes)
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200, "ftol": 1e-6, "maxcor": 6})
+        self.weights, self.bias = found.x[classes:].reshape(-1, classes), found.x[:classes]
+        return self
+
+    def probabilities(self, rows: Any) -> Floats:
+        return softmax(rows @ self.weights + self.bias)
