@@ -164,3 +164,47 @@ def reported(build, reports):
 @pytest.fixture
 def stance_audit(reported):
     return reported, {"as_of": "2020-09-03"}
+
+
+@pytest.fixture(scope="session")
+def releases():
+    """Six stocks over 420 days, which move five times as much as usual on the day that reacts to a release.
+
+    Even ones release before the open and odd ones after the close. The last has only its calls to tell of that.
+    """
+    import exchange_calendars
+
+    random = np.random.default_rng(0)
+    days = exchange_calendars.get_calendar("XNYS", start="2020-01-06", end="2021-12-31").sessions[:420]
+    tickers = [name[:4].upper() + "X" for name in NAMES[:6]]
+    scales, rows = np.tile(np.linspace(0.006, 0.02, 6), (len(days), 1)), []
+    for stock, ticker in enumerate(tickers):
+        for day in range(25 + 3 * stock, len(days) - 1, 63):
+            scales[day + stock % 2, stock] *= 5
+            rows.append((ticker, days[day], ("pre", "post")[stock % 2], NAMES[stock]))
+    events = pd.DataFrame(rows, columns=["ticker", "date", "release_time", "name"])
+    closes = pd.DataFrame(50 * np.exp(random.normal(0, scales).cumsum(axis=0)), days.rename("date"), tickers)
+    prices = closes.rename_axis(columns="ticker").stack().reset_index(name="close")
+    outlooks = random.choice(["We raised our guidance.", "We cut our dividend, and demand is uncertain."], len(events))
+    calls = events[["ticker"]].assign(
+        published_at=events["date"] + pd.to_timedelta(np.where(events["release_time"] == "pre", 8, 17), "h"),
+        genre="call",
+        text=events["name"] + " Corp's revenue rose " + (events.index + 2).astype(str) + "% this quarter. " + outlooks,
+    )
+    return SimpleNamespace(
+        prices=prices.assign(volume=(1e7 * scales.ravel() * random.lognormal(0, 0.2, len(prices))).round()),
+        earnings=events[events["ticker"] != tickers[-1]].drop(columns="name"),
+        calls=calls,
+        vix=pd.DataFrame({"date": days, "close": 20 * np.exp(random.normal(0, 0.03, len(days)).cumsum())}),
+    )
+
+
+@pytest.fixture(scope="session")
+def releasing(build, releases):
+    return build(**vars(releases))
+
+
+@pytest.fixture
+def risk_audit(releasing):
+    """The cut is the last close before a release."""
+    return releasing, {"as_of": "2021-02-10 16:00"}

@@ -13,6 +13,7 @@ from finloom.forecast.plan import Plan, Progress
 from finloom.forecast.ranking import study as studying
 from finloom.forecast.ranking.task import Ranking
 from finloom.forecast.revenue.task import Revenue
+from finloom.forecast.risk.task import Risk
 from finloom.forecast.stance.task import Stance
 from finloom.forecast.task import Task
 from finloom.schema.clock import When
@@ -23,6 +24,7 @@ TASKS: dict[str, type[Task]] = {
     "ranking": Ranking,
     "links": Links,
     "revenue": Revenue,
+    "risk": Risk,
     "stance": Stance,
 }
 

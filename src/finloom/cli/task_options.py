@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-TaskName = Annotated[str, Argument(metavar="TASK", help="ranking, revenue, stance or links")]
+TaskName = Annotated[str, Argument(metavar="TASK", help="ranking, revenue, risk, stance or links")]
 ModelName = Annotated[
     str, Option("--model", help="auto, package.module:Name or a built-in's name. A wrong name lists them.")
 ]
@@ -22,7 +22,9 @@ Report = Annotated[Path | None, Option(metavar="OUT.html", help="Write a report,
 TASK_OPTIONS: dict[str, Any] = {
     "horizon": Annotated[int | None, Option(help="ranking: trading days ahead, 1, 5 (default) or 20.")],
     "universe": Annotated[str | None, Option(metavar="INDEX", help="ranking: only each day's members of this index.")],
-    "refit": Annotated[int | None, Option(metavar="DAYS", help="ranking: trading days between fits. Default: 63.")],
+    "refit": Annotated[
+        int | None, Option(metavar="DAYS", help="ranking, risk: trading days between fits. Default: 63.")
+    ],
     "top": Annotated[
         int | None,
         Option(metavar="K", help="ranking: stocks in the portfolio (5). links: links of each kind to list (3)."),
@@ -38,6 +40,11 @@ TASK_OPTIONS: dict[str, Any] = {
     "period": Annotated[str | None, Option(help="revenue: quarter (default), half or year.")],
     "ahead": Annotated[int | None, Option(metavar="N", help="revenue: periods after the one now ending. Default: 0.")],
     "patterns": Annotated[str | None, Option(metavar="FILE", help="stance: your own list of price patterns.")],
+    "origin": Annotated[
+        str | None, Option(help="risk: after (an event's day), before (the last close before a release) or daily.")
+    ],
+    "event": Annotated[str | None, Option(metavar="DATE", help="risk: the day of a scheduled release.")],
+    "release_time": Annotated[str | None, Option(help="risk: pre (before the open), post or unknown.")],
     "encoder": Annotated[str | None, Option(help="Text vectors: reader (default), a Hugging Face name or a folder.")],
     "projection": Annotated[str | None, Option(help="fintechkg: none (default), linear, mlp or autoencoder.")],
     "snapshots": Annotated[int | None, Option(help="fintechkg: how many graphs of four months each. Default: 3.")],

@@ -29,7 +29,7 @@ class Run:
     """The tested model, as fitted for the last fold."""
 
 
-def _in_order(answer: pd.Series | pd.DataFrame, keys: pd.DataFrame) -> pd.Series | pd.DataFrame:
+def in_case_order(answer: pd.Series | pd.DataFrame, keys: pd.DataFrame) -> pd.Series | pd.DataFrame:
     """An answer labelled by the cases' index, or by a key such as the ticker, may come in any order."""
     given = [(answer.index, keys.index), *((answer.index, pd.Index(keys[name])) for name in keys)]
     if isinstance(answer, pd.DataFrame):
@@ -114,7 +114,7 @@ class Task(ABC):
         """A model's answer as the task's outputs, one row a case."""
         answer = model.predict(cases)
         if isinstance(answer, pd.Series | pd.DataFrame):
-            answer = _in_order(answer, cases.keys)
+            answer = in_case_order(answer, cases.keys)
         if isinstance(answer, pd.DataFrame) and set(self.outputs) <= set(answer.columns):
             answer = answer[list(self.outputs)]
         return pd.DataFrame(np.asarray(answer, float).reshape(-1, len(self.outputs)), columns=list(self.outputs))

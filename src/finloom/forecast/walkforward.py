@@ -52,7 +52,7 @@ class WalkForward:
         return np.asarray((dataset.settled_at <= self._start(fold)) & dataset.known & (dataset.fold < fold))
 
     def _past(self, fold: int) -> Mask:
-        settled = self._settled(fold)
+        settled = self._settled(fold) & (True if self.dataset.teaches is None else self.dataset.teaches)
         if self.plan.window and settled.any():
             first = self._origins[settled].unique().sort_values()[-self.plan.window :][0]
             return settled & (self._origins >= first)

@@ -69,16 +69,26 @@ class Market:
         """Each day's closing instant. A day that the calendar does not know closes at the latest usual time."""
         if not days:
             return []
+        known, shift = self._schedule(min(days), max(days)), timedelta(days=_any_calendar(self.code).close_offset)
+        return [known.get(day) or self.instant(datetime.combine(day + shift, self.closes_at)) for day in days]
+
+    def sessions(self, first: date, last: date) -> list[date]:
+        """The calendar's trading days from one date to another, and weekdays where it does not reach."""
+        known = self._schedule(first, last)
+        start, end = min(known, default=date.max), max(known, default=date.min)
+        days = (first + timedelta(days=step) for step in range((last - first).days + 1))
+        return [day for day in days if (day in known if start <= day <= end else day.weekday() < 5)]
+
+    def _schedule(self, first: date, last: date) -> dict[date, datetime]:
+        """The closes that the calendar has for these days and some around them."""
         usual = _any_calendar(self.code)
         earliest, latest = usual.bound_min(), usual.bound_max()
-        first = max(min(days) - timedelta(days=30), earliest.date() if earliest else date(1900, 1, 1))
-        last = min(max(days) + timedelta(days=30), latest.date() if latest else date(2200, 1, 1))
-        known = {}
-        if last - first > timedelta(days=20):
-            closes = _calendar(self.code, first, last).closes
-            known = dict(zip(closes.index.date, closes.dt.to_pydatetime(), strict=True))
-        shift = timedelta(days=usual.close_offset)
-        return [known.get(day) or self.instant(datetime.combine(day + shift, self.closes_at)) for day in days]
+        first = max(first - timedelta(days=30), earliest.date() if earliest else date(1900, 1, 1))
+        last = min(last + timedelta(days=30), latest.date() if latest else date(2200, 1, 1))
+        if last - first <= timedelta(days=20):
+            return {}
+        closes = _calendar(self.code, first, last).closes
+        return dict(zip(closes.index.date, closes.dt.to_pydatetime(), strict=True))
 
 
 def _parse(words: str) -> date | None:

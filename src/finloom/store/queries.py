@@ -74,6 +74,10 @@ TONE = """
         WHERE ticker IS NOT NULL GROUP BY ALL
     ) GROUP BY text_id, entity ORDER BY ALL
 """
+CALLS = """
+    SELECT min(known_at) AS known_at, entity AS company, min(linked_ticker) AS ticker, text_id
+    FROM linked('call_issuers') GROUP BY entity, text_id ORDER BY ALL
+"""
 UNMAPPED = f"""
     SELECT predicate, count(DISTINCT text_id) AS texts,
         unnest(min({{subject: subject, object: object, evidence: evidence}}))

@@ -166,6 +166,10 @@ class View:
         """Earnings dates, each known from `known_at`. Its results are null until `released_at`."""
         return self._table("earnings")
 
+    def calls(self) -> "DataFrame":
+        """Earnings calls whose issuer is known: `known_at`, `company`, `ticker` and `text_id`, without the text."""
+        return as_frame(self._fetch(queries.CALLS))
+
     def actions(self) -> "DataFrame":
         """Dividends and splits. `date` is the ex-date, and `ratio` the new shares for each old one."""
         return self._table("actions")

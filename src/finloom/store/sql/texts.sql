@@ -34,6 +34,11 @@ CREATE VIEW turns AS
 SELECT known_at, speaker, affiliation, role, section, text[start + 1:"end"] AS text, text_id, start, "end"
 FROM stored.turns JOIN appearances USING (text_id) JOIN stored.texts USING (text_id);
 
+CREATE VIEW call_issuers AS
+SELECT text_id, known_at, market_day(known_at) AS day, 'organization' AS type, issuer_key AS key, issuer AS ticker,
+    'organization:' || issuer_key AS own_id
+FROM sightings WHERE genre = 'call' AND coalesce(issuer, issuer_key) IS NOT NULL;
+
 CREATE VIEW dated_mentions AS
 SELECT *, market_day(known_at) AS day, type || ':' || key AS own_id FROM stored.mentions JOIN appearances USING (text_id);
 CREATE VIEW mentions AS
