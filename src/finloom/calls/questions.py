@@ -1,0 +1,101 @@
+"""Answer the bank's questions with the company's own sentences, and pair analysts' questions with their replies."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from finloom.calls.bank import Phrase, Question
+from finloom.calls.figures import Stated
+from finloom.calls.lines import QUESTION, Line, Quote
+from finloom.calls.summary import Statement, shortened, weight
+from finloom.calls.terms import find_phrase
+
+MOST_SENTENCES = 3
+LEAST_COVER = 0.65  # of a question's own words, each weighed by its rarity in the call
+NEAR = 4  # further terms that may lie among the words of a phrase
+REPLY_OPENING = 4  # sentences
+
+
+@dataclass(frozen=True)
+class Answer:
+    """With no statements, the company did not discuss it."""
+
+    topic: str
+    question: str
+    statements: list[Statement]
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """What an analyst asked, which is no claim of the company's, and the start of the reply."""
+
+    topic: str | None
+    asked: Quote
+    reply: list[Statement]
+
+
+def _holds(line: Line, phrase: Phrase) -> bool:
+    if not line.meanings.issuperset(phrase):
+        return False
+    if any(term[0] == ">" for term in phrase):
+        return any(find_phrase(phrase, line.terms))
+    width = len(phrase) + NEAR
+    windows = (line.terms[at : at + width] for at, term in enumerate(line.terms) if set(term.meanings) & set(phrase))
+    return any({meaning for term in window for meaning in term.meanings}.issuperset(phrase) for window in windows)
+
+
+class Retriever:
+    """Finds the sentences that answer a question among the company's claims."""
+
+    def __init__(self, lines: Sequence[Line], figures: Sequence[Stated]) -> None:
+        self._claims, self._figures = [line for line in lines if line.is_claim], figures
+        self._counts = Counter(meaning for line in self._claims for meaning in line.meanings)
+
+    def _rarity(self, term: str) -> float:
+        return math.log((len(self._claims) + 2) / (self._counts[term] + 1))
+
+    def _fit(self, question: Question, line: Line) -> float:
+        if question.about and (question.about == "future") != line.looks_ahead:
+            return 0
+        if question.figure and not line.has_amount:
+            return 0
+        if question.look_for or question.measures:
+            return float(any(_holds(line, phrase) for phrase in question.look_for))
+        cover = sum(map(self._rarity, line.meanings.intersection(question.terms)))
+        return cover and cover / sum(map(self._rarity, set(question.terms)))
+
+    def ranked(self, question: Question) -> list[Line]:
+        """The best first. Where the whole company's figures answer, its parts' are left out."""
+        status = "forecast" if question.about == "future" else "actual" if question.about else None
+        stated = [f for f in self._figures if f.measure in question.measures and status in (None, f.status)]
+        stated.sort(key=lambda figure: (figure.value is None, question.measures.index(figure.measure)))
+        by_quote = {line.quote: line for line in self._claims} if stated else {}
+        if stated:
+            return [by_quote[quote] for quote in dict.fromkeys(figure.quote for figure in stated)]
+        fits = [(fit, line) for line in self._claims if (fit := self._fit(question, line)) >= LEAST_COVER]
+        fits.sort(key=lambda pair: -10 * pair[0] - weight(pair[1], question.topic))
+        return list({line.lowered: line for _, line in fits}.values())
+
+    def answer(self, question: Question, most: int = MOST_SENTENCES) -> Answer:
+        best = sorted(self.ranked(question)[:most], key=lambda line: line.quote.start)
+        return Answer(question.topic, question.ask, [shortened(line) for line in best])
+
+
+def find_exchanges(lines: Sequence[Line]) -> Iterator[Exchange]:
+    turns = [list(turn) for _, turn in groupby(lines, key=lambda line: line.turn)]
+    for number, turn in enumerate(turns):
+        asked = [line for line in turn if line.quote.role == "analyst" and QUESTION.search(line.lowered)]
+        if not asked or len(max(asked, key=lambda line: len(line.words)).words) < 6:
+            continue
+        reply: list[Line] = []
+        for later in turns[number + 1 :]:
+            if later[0].quote.role in ("analyst", "operator") or len(reply) >= REPLY_OPENING:
+                break
+            reply += [line for line in later if line.is_claim]
+        question = max(asked, key=lambda line: (line.spoken.endswith("?") and len(line.words) > 5, weight(line)))
+        topics = sum((line.topics for line in turn), Counter(question.topics))
+        topic = topics.most_common(1)[0][0] if topics else None
+        best = sorted(reply[:REPLY_OPENING], key=lambda line: -weight(line, topic))[:2]
+        yield Exchange(topic, question.quote, [shortened(line) for line in reply if line in best])
