@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from finloom.schema.errors import FinloomError, InputError, NotEnoughData, StoreError, UsageError
+from finloom.schema.errors import FinloomError, InputError, NotEnoughData, NotFound, StoreError, UsageError
 
 # ONNX Runtime reports to its makers unless this is set before it starts. Worker processes inherit it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -32,6 +32,7 @@ __all__ = [
     "Model",
     "Network",
     "NotEnoughData",
+    "NotFound",
     "PullSummary",
     "Result",
     "Store",

@@ -93,5 +93,9 @@ def read(
     entity_model: str | None = None,
 ) -> dict[str, Any]:
     """The mentions and facts of one text. `published_at` gives "last quarter" its dates."""
+    return read_with(reader_settings(PLAIN, ontology, entity_model), text, published_at)
+
+
+def read_with(settings: ReaderSettings, text: str, published_at: str | date | None) -> dict[str, Any]:
     document = Document(checked_text(text), "", None if published_at is None else TimeReader(None)(published_at))
-    return extraction.describe(document, read_texts([document.text], reader_settings(PLAIN, ontology, entity_model))[0])
+    return extraction.describe(document, read_texts([document.text], settings)[0])

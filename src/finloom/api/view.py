@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from finloom.schema.clock import When
 from finloom.schema.errors import UsageError
-from finloom.store import view
+from finloom.store import browsing, view
+from finloom.store.questions import Page, fact_tests
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from finloom.graph.network import Network
     from finloom.graph.snapshots import Snapshots
 
@@ -29,6 +33,58 @@ class View(view.View):
     def as_of(self, when: When) -> "View":
         """What was known at `when`; a view never widens. A bare date is the end of that day in the market's zone."""
         return View(**vars(super().as_of(when)))
+
+    def search(self, words: str = "", *, limit: int = 20) -> "DataFrame":
+        """Entities with this ticker, or with a word of a name that starts so. No words give the companies.
+
+        The most often named come first.
+        """
+        return browsing.search(self, words, limit)
+
+    def entity(self, words: str) -> dict[str, Any]:
+        """The id, name, type, ticker and sector of what a ticker, name or id means. If nothing, raises `NotFound`."""
+        return browsing.entity(self, words)
+
+    def span(self) -> tuple[datetime | None, datetime | None]:
+        """When the first and the last row became known."""
+        return browsing.span(self)
+
+    def claims(
+        self,
+        entity: str | None = None,
+        *,
+        relation: str | Collection[str] | None = None,
+        status: str | Collection[str] | None = None,
+        stated: str | None = None,
+        basis: str | None = None,
+        min_confidence: float | None = None,
+        since: When | None = None,
+        concepts: bool = True,
+        by_period: bool = True,
+        order: str = "newest",
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> "DataFrame":
+        """`facts` with their repeats grouped, each with `first_seen`, `sources`, and the latest status and sentence.
+
+        `status` tests the latest one, so a deal that was called off is not among the planned; `stated` groups only the
+        facts of one status. Without `by_period`, the revenues of all periods are one claim. `order` is `newest`, or
+        `sources` for the best supported first.
+        """
+        tests = fact_tests(
+            self, relation=relation, status=stated, basis=basis, min_confidence=min_confidence, concepts=concepts
+        )
+        page = Page(limit, offset)
+        return browsing.claims(self, entity, tests, status, since, by_period=by_period, order=order, page=page)
+
+    def passages(
+        self, subject_id: str, relation: str, object_id: str, *, limit: int | None = None, offset: int = 0
+    ) -> "DataFrame":
+        """The facts behind a claim, newest first, each with the text `before` and `after` its `evidence`.
+
+        `highlights` has the role, start and end of the subject, the object and each figure in the evidence.
+        """
+        return browsing.passages(self, subject_id, relation, object_id, Page(limit, offset))
 
     def network(
         self,

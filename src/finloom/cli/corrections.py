@@ -1,4 +1,4 @@
-"""`finloom link`, `reject` and `forget`."""
+"""`finloom link`, `merge`, `reject` and `forget`."""
 
 from typing import Annotated
 
@@ -26,6 +26,17 @@ def link(
         raise UsageError("Give one of a ticker, --none and --undo.")
     finloom.open(store, create=False).link(name, ticker, undo=undo)
     note(f"{name} is linked as before." if undo else f"{name} now means {ticker or 'no ticker'}.")
+
+
+def merge(
+    entity: Annotated[str, Argument(help="The name or id of an entity that has no ticker.")],
+    into: Annotated[str | None, Argument(help="The ticker, name or id of the entity that it really is.")] = None,
+    undo: Undo = False,
+    store: options.StorePath = DEFAULT_STORE,
+) -> None:
+    """Make two entities one, at every date. The merge outlives re-ingestion and re-reading."""
+    ids = finloom.open(store, create=False).merge(entity, into, undo=undo)
+    note(f"{ids['entity']} is {'no longer' if undo else 'now'} part of {ids['into']}.")
 
 
 def reject(

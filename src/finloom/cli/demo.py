@@ -9,7 +9,7 @@ from typer import Argument
 import finloom
 from finloom.cli.options import Format
 from finloom.cli.output import print_frame
-from finloom.cli.queries import grouped
+from finloom.cli.queries import CLAIM_COLUMNS
 
 COMPANY, NAME = "HLCY", "Halcyra"
 DATES = ("2022-03-31", "2022-12-31")
@@ -25,10 +25,10 @@ def demo(folder: Annotated[Path, Argument(help="Where to build the store.")] = P
         print(f"\n{title}\n$ finloom {command} --store {shlex.quote(store.database.name)}\n")
 
     show(f"The latest facts about {NAME}, with their sentences", f"facts {COMPANY}")
-    print_frame(grouped(store.facts(COMPANY)).head(5), Format.TABLE)
+    print_frame(store.claims(COMPANY, limit=5)[CLAIM_COLUMNS], Format.TABLE)
     for day in DATES:
         show(f"What was {NAME} buying, as known on {day}?", f"facts {COMPANY} --relation acquires --as-of {day}")
-        print_frame(grouped(store.as_of(day).facts(COMPANY, relation="acquires")), Format.TABLE)
+        print_frame(store.as_of(day).claims(COMPANY, relation="acquires")[CLAIM_COLUMNS], Format.TABLE)
     show("The first five of a ranking for the next week (the prices are random: it has no skill)", "forecast ranking")
     print_frame(store.forecast("ranking").head(5).round({"score": 4}), Format.TABLE)
     report = folder / "report.html"

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import finloom
+from finloom.api.plain import as_json, rows_of
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format
-from finloom.cli.output import as_json, check_writable, csv_saver, fitting_status, note, print_frame, rows_of
+from finloom.cli.output import check_writable, csv_saver, fitting_status, note, print_frame
 from finloom.cli.task_options import Features, ModelName, Report, TaskName, Window, Without, with_task_options
 
 

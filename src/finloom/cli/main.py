@@ -12,6 +12,7 @@ from finloom.cli.audit import audit
 from finloom.cli.export import export
 from finloom.cli.output import note
 from finloom.cli.pull import pull
+from finloom.cli.serve import serve
 from finloom.cli.study import study
 from finloom.schema.errors import FinloomError, UsageError
 
@@ -19,11 +20,12 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     *(demo.demo, reading.ingest, pull, reading.extract, reading.reread),
     *(queries.facts, queries.documents, queries.info, queries.sql, queries.unmapped, queries.categorise),
-    *(corrections.link, corrections.reject, corrections.forget),
+    *(corrections.link, corrections.merge, corrections.reject, corrections.forget),
     *(forecasts.evaluate, forecasts.forecast, audit, study),
 ):
     app.command()(command)
 app.command()(export)
+app.command()(serve)
 app.add_typer(network.app, name="network")
 
 

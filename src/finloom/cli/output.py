@@ -1,17 +1,15 @@
 """Results to standard output, progress and notes to standard error. Users' text stays text in every format."""
 
 import csv
-import json
-import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from datetime import date, datetime
-from decimal import Decimal
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+from finloom.api.plain import Row, as_json, plain, rows_of
 from finloom.cli.options import Format
 from finloom.schema.errors import InputError
 from finloom.schema.spreadsheets import FORMULA_STARTS
@@ -19,7 +17,6 @@ from finloom.schema.spreadsheets import FORMULA_STARTS
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Row = dict[str, Any]
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 PIPED_WIDTH = 160
 
@@ -28,35 +25,13 @@ def note(message: str) -> None:
     print(CONTROL.sub(" ", message), file=sys.stderr)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, float | Decimal):
-        return float(value) if math.isfinite(value) else None
-    if isinstance(value, date):
-        return value.isoformat().replace("+00:00", "Z") if value == value else None
-    return value if value is None or isinstance(value, str | int) else str(value)
-
-
-def rows_of(frame: "DataFrame") -> Iterator[Row]:
-    names = [str(name) for name in frame.columns]
-    columns = [frame.iloc[:, index].tolist() for index in range(len(names))]
-    return (dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True))
-
-
-def as_json(value: Any, indent: int | None = None) -> str:
-    return json.dumps(_plain(value), ensure_ascii=False, indent=indent)
-
-
 def write_csv(rows: Iterable[Row], columns: Sequence[str], file: TextIO) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def cell(value: Any) -> Any:
         if isinstance(value, str):
             return "'" + value if value.startswith(FORMULA_STARTS) else value
-        return as_json(value) if isinstance(value, list | dict) else _plain(value)
+        return as_json(value) if isinstance(value, list | dict) else plain(value)
 
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(columns)
@@ -92,13 +67,9 @@ def print_table(rows: Iterable[Row], columns: Sequence[str]) -> None:
     def cell(value: Any) -> Text:
         if isinstance(value, datetime) and value == value:
             return Text(f"{value:%Y-%m-%d %H:%M}" + "Z" * bool(value.tzinfo))
-        plain = _plain(value)
+        bare = plain(value)
         words = (
-            ", ".join(map(str, plain))
-            if isinstance(plain, list)
-            else f"{plain:.10g}"
-            if isinstance(plain, float)
-            else plain
+            ", ".join(map(str, bare)) if isinstance(bare, list) else f"{bare:.10g}" if isinstance(bare, float) else bare
         )
         return Text("" if words is None else " ".join(CONTROL.sub(" ", str(words)).split()))
 
@@ -135,8 +106,8 @@ def print_summary(summary: object, row: Row, form: Format) -> None:
 
 
 def print_frame(frame: "DataFrame", form: Format, limit: int | None = None) -> None:
-    if form is Format.TABLE and limit and len(frame) > limit:
-        note(f"Showing {limit:,} of {len(frame):,} rows. Use --limit, or another --format for all.")
+    if form is Format.TABLE and limit and (total := frame.attrs.get("total", len(frame))) > limit:
+        note(f"Showing {limit:,} of {total:,} rows. Use --limit, or another --format for all.")
         frame = frame.head(limit)
     if form is not Format.TABLE or len(frame):
         print_rows(rows_of(frame), [str(name) for name in frame.columns], form)

@@ -2,18 +2,17 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import finloom
+from finloom.api.plain import as_json
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format
-from finloom.cli.output import as_json, note, print_frame, print_rows
+from finloom.cli.output import note, print_frame, print_rows
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
+CLAIM_COLUMNS = ["first_seen", "subject", "relation", "object", "status", "sources", "evidence", "fact_id"]
 SNIPPET = 200
 TYPICAL = 8
 
@@ -21,27 +20,6 @@ TYPICAL = 8
 def open_view(store: Path, as_of: str | datetime | None) -> "finloom.View":
     opened = finloom.open(store, create=False)
     return opened if as_of is None else opened.as_of(as_of)
-
-
-def grouped(facts: "DataFrame") -> "DataFrame":
-    """One row for each claim, the most recently stated first, with the sentence behind its latest status."""
-    # Each period's revenue is a claim of its own, but a deal is one claim whatever dates are given for it.
-    # What is worked out from a table every quarter would bury the rest, so only its latest year is shown.
-    facts = facts[~((facts["basis"] == "derived") & facts["predicate"].str.startswith("over ", na=False))]
-    is_derived = facts["basis"] == "derived"
-    is_dated = (facts["object_type"] == "concept") & ~is_derived
-    periods = [facts[name].where(is_dated) for name in ("period_from", "period_to")]
-    keys = [facts["subject_id"], facts["relation"].mask(is_derived), facts["object_id"], *periods]
-    facts = facts.assign(
-        voice=facts["text_id"].astype(str).where(facts["basis"] == "text", facts["source"]).mask(facts["is_copy"])
-    )
-    claims = facts.groupby(keys, dropna=False, sort=False)
-    latest = facts.assign(
-        first_seen=claims["known_at"].transform("min").mask(is_derived, facts["known_at"]),
-        sources=claims["voice"].transform("nunique").clip(lower=1).mask(is_derived, 1),
-    )
-    columns = ["first_seen", "subject", "relation", "object", "status", "sources", "evidence", "fact_id"]
-    return latest.loc[claims.tail(1).index, columns].iloc[::-1]
 
 
 def facts(
@@ -56,8 +34,12 @@ def facts(
     limit: options.Limit = 50,
 ) -> None:
     """Facts, each with its sentence, its source and when it became known. The table groups repeats."""
-    found = open_view(store, as_of).facts(entity, relation=relation, status=status, basis=basis, since=since)
-    print_frame(grouped(found) if form is Format.TABLE else found, form, limit)
+    view = open_view(store, as_of)
+    if form is Format.TABLE:
+        claims = view.claims(entity, relation=relation, stated=status, basis=basis, since=since, limit=limit)
+        print_frame(claims[CLAIM_COLUMNS], form, limit)
+    else:
+        print_frame(view.facts(entity, relation=relation, status=status, basis=basis, since=since), form)
 
 
 def documents(
@@ -70,9 +52,10 @@ def documents(
     limit: options.Limit = 50,
 ) -> None:
     """Documents that mention an entity or are tagged with its ticker. The table starts with the newest."""
-    found = open_view(store, as_of).documents(entity, search=search, since=since)
-    if form is Format.TABLE:
-        found = found[["known_at", "source", "tickers"]].assign(text=found["text"].str.slice(0, SNIPPET)).iloc[::-1]
+    view, is_table = open_view(store, as_of), form is Format.TABLE
+    found = view.documents(entity, search=search, since=since, newest_first=is_table, limit=limit if is_table else None)
+    if is_table:
+        found = found[["known_at", "source", "tickers"]].assign(text=found["text"].str.slice(0, SNIPPET))
     print_frame(found, form, limit)
 
 

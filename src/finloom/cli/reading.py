@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 import finloom
+from finloom.api.plain import Row
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format, column_names
-from finloom.cli.output import Row, csv_saver, note, print_rows, print_summary, reading_bar
+from finloom.cli.output import csv_saver, note, print_rows, print_summary, reading_bar
 from finloom.schema.inputs import Problem, describe_problems
 from finloom.sources.files import existing
 

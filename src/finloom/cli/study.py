@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import finloom
+from finloom.api.plain import rows_of
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format
-from finloom.cli.output import check_writable, csv_saver, note, print_frame, rows_of
+from finloom.cli.output import check_writable, csv_saver, note, print_frame
 from finloom.cli.queries import open_view
 from finloom.cli.task_options import Report
 

@@ -17,7 +17,7 @@ from finloom.graph.facts import INSTANT, Facts, Ints, Mask, microseconds
 from finloom.graph.rules import HUBS, RULES, Rule
 from finloom.graph.similarity import Profiles
 from finloom.schema.clock import When
-from finloom.schema.errors import InputError, check_choice
+from finloom.schema.errors import InputError, NotFound, check_choice
 from finloom.schema.ontology import ontology
 from finloom.store import network as stored
 from finloom.store.view import View
@@ -91,12 +91,12 @@ class Standing:
             return entities.choose(words, found, types)
         if ids := stored.entities_called(self.view, words):
             return entities.choose(words, entities.with_ids(ids), types)
-        if stored.entities_called(stored.whole(self.view), words):
+        if stored.entities_called(self.view.whole(), words):
             return found
         if len(found := entities.with_words(words)):
             raise InputError(f"Nothing is called just {words!r}. It could be: {entities.describe(found)}.")
         nearest = stored.nearest(self.view, words)
-        raise InputError(f"Nothing in the store is called {words!r}." + (f" Nearest: {nearest}." if nearest else ""))
+        raise NotFound(f"Nothing in the store is called {words!r}." + (f" Nearest: {nearest}." if nearest else ""))
 
     def explain_silence(
         self, what: str, words: str | None = None, plans: Mask | None = None, *, any_age: bool = False

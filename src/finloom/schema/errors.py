@@ -11,6 +11,10 @@ class InputError(FinloomError):
     """A file, a value or a query that cannot be used."""
 
 
+class NotFound(InputError):
+    """A name or an id that nothing in the store has."""
+
+
 class UsageError(FinloomError):
     """An option with a value that it does not take."""
 

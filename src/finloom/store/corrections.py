@@ -2,10 +2,12 @@
 
 from datetime import UTC, datetime
 
-from finloom.schema.errors import InputError
+from finloom.schema.errors import InputError, NotFound, UsageError
 from finloom.schema.names import name_key, ticker_key
 from finloom.schema.records import ReaderSettings
+from finloom.store import browsing
 from finloom.store.database import Database
+from finloom.store.merges import key_of
 from finloom.store.view import View
 
 
@@ -20,9 +22,40 @@ def link(database: Database, name: str, ticker: str | None, *, undo: bool) -> No
     _record(database, "link_corrections", name_key(name), ticker and ticker_key(ticker), not undo)
 
 
+def _unmerge(view: View, entity: str) -> dict[str, str]:
+    with view.session() as session:
+        merges = session.table("FROM merges ORDER BY recorded_at DESC").to_pylist()
+    for row in merges:
+        if entity == row["merged_id"] or key_of(row["merged_id"]) in (name_key(entity), name_key(entity, "person")):
+            _record(view.database, "link_corrections", f"= {row['merged_id']}", None, False)
+            return {"entity": row["merged_id"], "into": row["into_id"]}
+    raise NotFound(f"{entity!r} is not merged into anything. The SQL table corrections lists the merges.")
+
+
+def merge(database: Database, entity: str, into: str | None, *, undo: bool) -> dict[str, str]:
+    if undo:
+        return _unmerge(View(database), entity)
+    if into is None:
+        raise UsageError(f"Say what {entity!r} is to be merged into, or undo its merge.")
+    one, other = (browsing.entity(View(database), words, alone=True) for words in (entity, into))
+    kinds = {one["type"], other["type"]} - {None}
+    if one["entity"] == other["entity"]:
+        raise InputError(f"{entity!r} and {into!r} are one entity already: {one['entity']}.")
+    if one["ticker"] or one["entity"].startswith("cik:"):
+        remedy = "`finloom link` corrects a name's ticker" if other["ticker"] else "Merge the other into it"
+        raise InputError(f"{entity!r} is the company {one['entity']}, whose prices and figures cannot move. {remedy}.")
+    if len(kinds) > 1 or kinds & {"concept", "sector"}:
+        raise InputError(
+            f"{entity!r} ({one['type']}) and {into!r} ({other['type']}) cannot be merged. Both must be organizations, "
+            "people, products or places."
+        )
+    _record(database, "link_corrections", f"= {one['entity']}", other["entity"], True)
+    return {"entity": one["entity"], "into": other["entity"]}
+
+
 def reject(database: Database, fact_id: str, *, undo: bool) -> None:
     if not View(database).has_fact(fact_id):
-        raise InputError(f"No fact has the id {fact_id!r}. `finloom facts` shows each fact's id.")
+        raise NotFound(f"No fact has the id {fact_id!r}. `finloom facts` shows each fact's id.")
     _record(database, "rejections", fact_id, not undo)
 
 

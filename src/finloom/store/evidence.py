@@ -27,6 +27,5 @@ def recent_facts_and_ties(view: View, since: datetime) -> "DataFrame":
     """The facts about a listed company since then, and those between two at any time. Copies are left out."""
     listed = "(subject_ticker IS NOT NULL)::INTEGER + (object_ticker IS NOT NULL)::INTEGER"
     with view.session() as session:
-        return as_frame(
-            session.table(queries.FACTS.format(f"NOT is_copy AND {listed} >= if(known_at >= ?, 1, 2)"), [since])
-        )
+        query = queries.FACTS.query([f"NOT is_copy AND {listed} >= if(known_at >= ?, 1, 2)"])
+        return as_frame(session.table(query, [since]))

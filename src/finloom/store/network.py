@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from finloom.store import queries
 from finloom.store.frames import with_periods
 from finloom.store.lookup import find_entities, nearest_names
+from finloom.store.queries import NO_CONCEPT
 from finloom.store.view import END_OF_TIME, View
 
 # Sentences and files are found beforehand, so that the facts can stream out without being held or sorted.
@@ -29,7 +30,6 @@ FACTS = f"""
         holds = 'instant' AND status = 'actual' AND object_type IS DISTINCT FROM 'concept' AS is_event, {{}}
     FROM edges LEFT JOIN sentences USING (text_id, start, "end") LEFT JOIN files USING (row_id) WHERE {{}}
 """
-NO_CONCEPT = "'concept' IS DISTINCT FROM subject_type AND 'concept' IS DISTINCT FROM object_type"
 # Each ticker's latest holder, with its name. A company's present ticker comes first.
 LISTED = """
     SELECT term AS ticker, company, name FROM listed_tickers WHERE day <= market_day(getvariable('as_of'))
@@ -57,17 +57,13 @@ def network_facts(view: View, *, concepts: bool, whole: bool, tables: bool = Fal
     return facts.append_column("happened_at", pc.add(ends, pa.scalar(86_400, pa.duration("s")))), listed
 
 
-def whole(view: View) -> View:
-    return replace(view, instant=END_OF_TIME)
-
-
 def entities_called(view: View, words: str) -> list[str]:
     with view.session() as session:
         return find_entities(session, words)
 
 
 def nearest(view: View, words: str) -> str:
-    with whole(view).session() as session:
+    with view.whole().session() as session:
         return nearest_names(session, words)
 
 
@@ -75,7 +71,7 @@ def facts_known_later(view: View, words: str | None) -> int:
     """How many facts, about the entity if one is named, the store has and the view lacks."""
     if view.instant == END_OF_TIME:
         return 0
-    with whole(view).session() as session:
+    with view.whole().session() as session:
         if words is not None:
             find_entities(session, words)
         about = "true" if words is None else queries.ABOUT["facts"]

@@ -1,28 +1,56 @@
 """The queries behind a view's tables, over the views of `sql/`. `{}` stands for a condition."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Question:
+    """`rows` are chosen, and one `page` of them is `shown`, so that only those need their sentences looked up."""
+
+    what: str
+    rows: str
+    order: str
+    shown: str = "FROM page ORDER BY {}"
+
+    def reversed(self, wanted: bool = True) -> "Question":
+        return replace(self, order=self.order.replace(",", " DESC,") + " DESC") if wanted else self
+
+    def count(self, conditions: Sequence[str]) -> str:
+        return f"SELECT count(*) FROM ({self.rows.format(*conditions)})"
+
+    def query(self, conditions: Sequence[str] = ("true",), limit: int | None = None, offset: int = 0) -> str:
+        """A page that is not all the rows has their number in the column `total`."""
+        rows, shown = self.rows.format(*conditions), self.shown.format(self.order)
+        if limit is None and not offset:
+            return f"WITH page AS ({rows}) {shown}"
+        return f"""
+            WITH chosen AS MATERIALIZED ({rows}),
+                page AS (FROM chosen ORDER BY {self.order} LIMIT {"ALL" if limit is None else limit} OFFSET {offset})
+            SELECT *, (SELECT count(*) FROM chosen) AS total FROM ({shown})
+        """
+
+
 EVIDENCE = 'text[start + 1:"end"]'
 PERIOD = "period_from, period_to, period, day, year_end"
-FACTS = f"""
-    WITH chosen AS MATERIALIZED (FROM edges WHERE {{}})
-    SELECT known_at, subject, relation, object, status, confidence, coalesce(evidence, sentence) AS evidence,
-        coalesce(source, file) AS source, document_id, url, coalesce(figures, []) AS figures, {PERIOD}, predicate,
-        subject_type, subject_ticker, subject_id, object_type, object_ticker, object_id,
-        basis, holds, holds_until, is_copy, fact_id, text_id, start, "end"
-    FROM chosen LEFT JOIN (
-        SELECT text_id, start, "end", {EVIDENCE} AS sentence
-        FROM stored.texts JOIN (SELECT DISTINCT text_id, start, "end" FROM chosen) USING (text_id)
-    ) USING (text_id, start, "end")
-    LEFT JOIN (
-        SELECT row_id, min(parse_filename(path)) AS file
-        FROM stored.origins SEMI JOIN chosen USING (row_id) GROUP BY row_id
-    ) USING (row_id)
-    ORDER BY known_at, text_id, row_id, number, subject_id, object_id
+NO_CONCEPT = "'concept' IS DISTINCT FROM subject_type AND 'concept' IS DISTINCT FROM object_type"
+FACT_COLUMNS = f"""
+    known_at, subject, relation, object, status, confidence, evidence, source, document_id, url,
+    coalesce(figures, []) AS figures, {PERIOD}, predicate, subject_type, subject_ticker, subject_id,
+    object_type, object_ticker, object_id, basis, holds, holds_until, is_copy, fact_id, text_id, start, "end"
 """
-DOCUMENTS = "FROM documents WHERE {} ORDER BY known_at, text_id"
-FUNDAMENTALS = """
-    SELECT * EXCLUDE (adds_up, assumption, row_id) FROM fundamentals WHERE {}
-    ORDER BY company, concept, months, period_end, known_at, is_derived
-"""
+FACTS = Question(
+    "facts",
+    "FROM edges WHERE {}",
+    "known_at, text_id, row_id, number, subject_id, object_id",
+    f"SELECT {FACT_COLUMNS} FROM with_evidence('page') ORDER BY {{}}",
+)
+DOCUMENTS = Question("documents", "FROM documents WHERE {}", "known_at, text_id")
+FUNDAMENTALS = Question(
+    "fundamentals",
+    "SELECT * EXCLUDE (adds_up, assumption, row_id) FROM fundamentals WHERE {}",
+    "company, concept, months, period_end, known_at, is_derived",
+)
 SOME_FIGURES = "SELECT *, period_end AS date FROM stored.fundamentals WHERE list_contains(?, concept)"
 # The rows about the entities that `find_entities` has put in `wanted`.
 ABOUT = {
@@ -39,8 +67,8 @@ BARS = """
 """
 # What `sql` shows. Periods are resolved in those that have one.
 TABLES = {
-    "facts": FACTS.format("true"),
-    "documents": DOCUMENTS.format("true"),
+    "facts": FACTS.query(),
+    "documents": DOCUMENTS.query(),
     "turns": "FROM turns ORDER BY known_at, text_id, start",
     "mentions": "SELECT * EXCLUDE (key) FROM mentions ORDER BY known_at, text_id, start",
     "entities": "FROM entities ORDER BY entity",
@@ -51,13 +79,14 @@ TABLES = {
     "companies": "SELECT * EXCLUDE (assumption, row_id) FROM companies ORDER BY ALL",
     "membership": "SELECT DISTINCT * EXCLUDE (row_id) FROM membership ORDER BY ALL",
     "prices": "FROM prices ORDER BY security, date",
-    "fundamentals": FUNDAMENTALS.format("true"),
+    "fundamentals": FUNDAMENTALS.query(),
     "earnings": "SELECT * EXCLUDE (assumption, row_id) FROM earnings ORDER BY company, date",
     "actions": "SELECT * EXCLUDE (row_id, is_undeclared) FROM actions ORDER BY ALL",
     "series": "SELECT known_at, name, concept, date, value FROM series ORDER BY name, date, known_at",
     "findings": "FROM findings ORDER BY ALL",
     "corrections": """
         SELECT recorded_at, 'link' AS kind, key AS what, ticker FROM corrected_names
+        UNION ALL SELECT recorded_at, 'merge', merged_id, into_id FROM merges
         UNION ALL SELECT max(recorded_at), 'reject', fact_id, NULL
         FROM stored.rejections SEMI JOIN rejected USING (fact_id) GROUP BY fact_id ORDER BY ALL
     """,

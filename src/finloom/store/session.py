@@ -12,7 +12,9 @@ import pyarrow as pa
 
 from finloom.schema.clock import Market
 from finloom.store.database import Connection, script
+from finloom.store.frames import with_periods
 from finloom.store.listings import listings
+from finloom.store.merges import merged
 
 SCRIPTS = ("time", "identity", "texts", "markets", "statements", "derived", "graph", "checks")
 # A name that is read from or called, but not one of `stored`.
@@ -31,6 +33,10 @@ EDGES = {
     "given_edges": ["given_facts"],
     "table_edges": [table for tables in TABLE_FACTS.values() for table in tables],
 }
+SYMBOLS = """
+    SELECT DISTINCT NULL::DATE AS period_from, NULL::DATE AS period_to, period, day, status, year_end
+    FROM edges WHERE period IS NOT NULL
+"""
 CHECKS = {
     "jumps": ["prices"],
     "bar_conflicts": ["prices"],
@@ -59,7 +65,11 @@ class Session:
         self._filled: dict[str, bool] = {}
         self._makers: dict[str, Callable[[], object]] = {
             "listings": lambda: connection.register("listings", listings(connection)),
+            "merged": lambda: connection.register(
+                "merged", merged(self.table("FROM merges"), self.table("FROM listings"))
+            ),
             "closes": self._closes,
+            "periods": self._periods,
             "all_edges": lambda: self._union("all_edges", "no_edges", EDGES),
             "findings": lambda: self._union("findings", "no_findings", CHECKS),
             "table_facts": lambda: self._union("table_facts", "no_table_facts", facts),
@@ -83,6 +93,11 @@ class Session:
         closes = pa.array(self._market.closes(days["date"].to_pylist()), pa.timestamp("us", "UTC"))
         self._connection.register("closes", days.append_column("known_at", closes))
 
+    def _periods(self) -> None:
+        symbols = self.table(SYMBOLS)
+        days = with_periods(symbols)
+        self._connection.register("periods", pa.table([*days.columns[:2], *symbols.columns[2:]], symbols.column_names))
+
     def _union(self, name: str, empty: str, parts: dict[str, list[str]]) -> None:
         chosen = [empty, *(part for part, tables in parts.items() if self.has_rows(*tables))]
         self.define(name, " UNION ALL BY NAME ".join(f"FROM {part}" for part in chosen))
@@ -103,9 +118,9 @@ class Session:
         self._made.add(name)
         self._connection.execute(f"CREATE OR REPLACE {'TABLE' if keep else 'VIEW'} {name} AS {query}", values)
 
-    def table(self, query: str, values: Sequence[Any] = ()) -> pa.Table:
+    def table(self, query: str, values: Sequence[Any] | dict[str, Any] = ()) -> pa.Table:
         self._prepare(query)
-        return self._connection.sql(query, params=list(values) or None).to_arrow_table()
+        return self._connection.sql(query, params=values or None).to_arrow_table()
 
     def column(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
         self._prepare(query)

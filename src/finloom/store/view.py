@@ -6,19 +6,19 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
 from finloom.schema.clock import Market, When
 from finloom.schema.errors import InputError, check_choice
 from finloom.schema.names import ticker_key
-from finloom.schema.ontology import STATUSES, ontology
+from finloom.schema.ontology import ontology
 from finloom.schema.records import ReaderSettings
 from finloom.store import overview, queries, sandbox
 from finloom.store.database import Database, literal
 from finloom.store.frames import as_frame, with_periods
-from finloom.store.lookup import find_entities, nearest_names
+from finloom.store.questions import BASES, Page, Test, ask, fact_tests
 from finloom.store.session import Session
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 log = logging.getLogger("finloom")
 
 END_OF_TIME = datetime(9000, 1, 1, tzinfo=UTC)
-BASES = ("text", "table", "derived")
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,10 @@ class View:
         """An earlier view. A view never widens."""
         return replace(self, instant=min(self.instant, self.market.instant(when)))
 
+    def whole(self) -> Self:
+        """For saying what is known only later."""
+        return replace(self, instant=END_OF_TIME)
+
     @contextmanager
     def session(self) -> Iterator[Session]:
         """For the other modules of the store."""
@@ -74,37 +77,6 @@ class View:
             rows = session.table(query, values)
         return with_periods(rows)
 
-    def _search(
-        self, what: str, query: str, entity: str | None, since: When | None, tests: list[tuple[str, Any]]
-    ) -> "DataFrame":
-        """Run a query under tests that each take one value. An empty answer says why it is empty."""
-        if since is not None:
-            tests = [*tests, ("known_at >= ?", self.market.instant(since, start_of_day=True))]
-
-        def run(view: View) -> tuple[pa.Table, bool]:
-            with view.session() as session:
-                is_known = entity is None or bool(find_entities(session, entity))
-                clause = " AND ".join(["true" if entity is None else queries.ABOUT[what], *(test for test, _ in tests)])
-                return session.table(query.format(clause), [value for _, value in tests]), is_known
-
-        rows, is_known = run(self)
-        if not len(rows):
-            everything = replace(self, instant=END_OF_TIME)
-            later, is_known = run(everything) if self.instant < END_OF_TIME else (rows, is_known)
-            if len(later):
-                log.warning(
-                    f"No {what} were known by {self.instant:%Y-%m-%d %H:%M} UTC; {len(later):,} are known only later."
-                )
-            elif entity is not None and not is_known:
-                with everything.session() as session:
-                    nearest = nearest_names(session, entity)
-                log.warning(
-                    f"Nothing in the store is called {entity!r}." + (f" Nearest: {nearest}." if nearest else "")
-                )
-            else:
-                log.warning(f"No {what} match.")
-        return as_frame(with_periods(rows))
-
     def relations(self) -> list[str]:
         """Those of the ontology, then those that ready-made facts and indexes have brought."""
         query = "SELECT relation FROM stored.given_facts UNION SELECT 'member_of' FROM stored.memberships ORDER BY 1"
@@ -116,33 +88,38 @@ class View:
         self,
         entity: str | None = None,
         *,
-        relation: str | None = None,
-        status: str | None = None,
+        relation: str | Collection[str] | None = None,
+        status: str | Collection[str] | None = None,
         basis: str | None = None,
+        min_confidence: float | None = None,
         since: When | None = None,
+        newest_first: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> "DataFrame":
         """One row for each time that a fact was stated, oldest first. `entity` is a ticker or a name, at either end.
 
-        `basis` is `text` (read), `table` (given as a row) or `derived` (worked out from figures).
+        `basis` is `text` (read), `table` (given as a row) or `derived` (worked out from figures). With `limit` or
+        `offset`, `attrs["total"]` counts the rows of all pages.
         """
-        tests = []
-        relations = ontology().relations if relation in (None, *ontology().relations) else self.relations()
-        for column, value, choices in (
-            ("relation", relation, relations),
-            ("status", status, STATUSES),
-            ("basis", basis, BASES),
-        ):
-            if value is not None:
-                check_choice(column, value, choices)
-                tests.append((f"{column} = ?", value))
-        return self._search("facts", queries.FACTS, entity, since, tests)
+        tests = fact_tests(self, relation=relation, status=status, basis=basis, min_confidence=min_confidence)
+        return ask(self, queries.FACTS.reversed(newest_first), entity, since, tests, Page(limit, offset))
 
     def documents(
-        self, entity: str | None = None, *, search: str | None = None, since: When | None = None
+        self,
+        entity: str | None = None,
+        *,
+        search: str | None = None,
+        text_id: int | None = None,
+        since: When | None = None,
+        newest_first: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> "DataFrame":
         """Documents that mention `entity` or are tagged with it, and that hold every word of `search`, in any case."""
-        tests = [("contains(lower(text), lower(?))", word) for word in (search or "").split()]
-        return self._search("documents", queries.DOCUMENTS, entity, since, tests)
+        tests = [Test("contains(lower(text), lower(?))", word) for word in (search or "").split()]
+        tests += [] if text_id is None else [Test("text_id = ?", int(text_id))]
+        return ask(self, queries.DOCUMENTS.reversed(newest_first), entity, since, tests, Page(limit, offset))
 
     def _table(self, name: str) -> "DataFrame":
         return as_frame(self._fetch(queries.TABLES[name]))
@@ -151,12 +128,19 @@ class View:
         """Daily bars, each with its `return` since the bar before. A ticker gives all the bars of its latest holder."""
         return self._table("prices") if ticker is None else as_frame(self._fetch(queries.BARS, [ticker_key(ticker)]))
 
-    def fundamentals(self, ticker: str | None = None, concepts: Sequence[str] | None = None) -> "DataFrame":
+    def fundamentals(
+        self,
+        ticker: str | None = None,
+        concepts: Sequence[str] | None = None,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> "DataFrame":
         """One row a figure, in units, for the `months` to `period_end`. A restatement is a further row."""
         wanted = [concepts] if isinstance(concepts, str) else concepts
-        if ticker is not None:
-            tests = [] if wanted is None else [("list_contains(?, concept)", list(wanted))]
-            return self._search("fundamentals", queries.FUNDAMENTALS, ticker, None, tests)
+        if ticker is not None or Page(limit, offset) != Page():
+            tests = [] if wanted is None else [Test("list_contains(?, concept)", list(wanted))]
+            return ask(self, queries.FUNDAMENTALS, ticker, None, tests, Page(limit, offset))
         with self.session() as session:
             if wanted is not None:
                 session.define("candidate_figures", queries.SOME_FIGURES, [list(wanted)], keep=True)
@@ -187,6 +171,10 @@ class View:
     def companies(self) -> "DataFrame":
         """The rows of company lists. Names and tickers link at any date; a sector is known only from `known_at`."""
         return self._table("companies")
+
+    def corrections(self) -> "DataFrame":
+        """The rejections, links and merges in force. They apply at every date."""
+        return self._table("corrections")
 
     def links(self) -> "DataFrame":
         """Pairs of listed companies: `order` 1 if a fact joins them, 2 if both are related to the entity `via`."""

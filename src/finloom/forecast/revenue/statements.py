@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from finloom.schema.errors import NotEnoughData
-from finloom.store.network import whole
 from finloom.store.view import View
 
 Ints = NDArray[np.int64]
@@ -88,7 +87,7 @@ def _of_length(figures: pd.DataFrame, months: int) -> pd.DataFrame:
 
 def _missing(view: View, concept: str, months: int) -> NotEnoughData:
     held = view.fundamentals()
-    if held.empty and (later := len(whole(view).fundamentals())):
+    if held.empty and (later := len(view.whole().fundamentals())):
         return NotEnoughData(
             f"The store holds no statements by then; {later:,} figures are known only later. Give a later date."
         )

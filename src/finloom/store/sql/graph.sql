@@ -37,12 +37,26 @@ CREATE TABLE no_edges AS
 SELECT NULL::TIMESTAMPTZ AS known_at, NULL::TIMESTAMPTZ AS holds_until, NULL::DOUBLE AS confidence, false AS is_copy,
     NULL::DATE AS period_from, NULL::DATE AS period_to, NULL::DATE AS day, NULL::INTEGER AS year_end,
     NULL::BIGINT AS text_id, NULL::UBIGINT AS row_id, NULL::INTEGER AS number, NULL::INTEGER AS start, NULL::INTEGER AS "end",
-    figures, subject_name AS subject, relation, object_name AS object, status, predicate, period, subject_type, subject_ticker,
+    subject_start, subject_end, object_start, object_end, figures, subject_name AS subject, relation, object_name AS object, status, predicate, period, subject_type, subject_ticker,
     object_type, object_ticker, NULL::VARCHAR AS subject_id, NULL::VARCHAR AS object_id, NULL::VARCHAR AS evidence,
     NULL::VARCHAR AS source, NULL::VARCHAR AS document_id, NULL::VARCHAR AS url, NULL::VARCHAR AS fact_id,
     NULL::VARCHAR AS basis, NULL::VARCHAR AS holds
 FROM stored.facts LIMIT 0;
 CREATE VIEW edges AS FROM all_edges ANTI JOIN rejected USING (fact_id);
+-- `periods` comes from session.py: the days that each symbol stands for.
+CREATE VIEW dated_edges AS
+SELECT edges.* REPLACE (coalesce(periods.period_from, edges.period_from) AS period_from, coalesce(periods.period_to, edges.period_to) AS period_to)
+FROM edges LEFT JOIN periods USING (period, day, status, year_end);
+
+-- Gives edges their sentence and its `text`, and to those from tables that name no source, their file.
+CREATE MACRO with_evidence(edge_rows) AS TABLE
+SELECT edge.* REPLACE (coalesce(evidence, text[start + 1:"end"]) AS evidence, coalesce(source, file) AS source), text
+FROM query_table(edge_rows) AS edge
+LEFT JOIN (SELECT text_id, text FROM stored.texts SEMI JOIN query_table(edge_rows) USING (text_id)) USING (text_id)
+LEFT JOIN (
+    SELECT row_id, min(parse_filename(path)) AS file
+    FROM stored.origins SEMI JOIN (FROM query_table(edge_rows) WHERE source IS NULL) USING (row_id) GROUP BY row_id
+) USING (row_id);
 
 -- Two listed companies are linked at first order by a fact between them, and at second order by standing in the same
 -- relation to a third entity.

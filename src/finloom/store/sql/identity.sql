@@ -76,17 +76,23 @@ WITH tally AS (
 SELECT DISTINCT key, known_at AS since, if(2 * max(votes) OVER so_far > total, arg_max(ticker, votes) OVER so_far, NULL) AS ticker
 FROM tally WINDOW so_far AS (PARTITION BY key ORDER BY known_at);
 
-CREATE VIEW corrected_names AS
+CREATE VIEW link_corrections AS
 FROM (FROM stored.link_corrections QUALIFY recorded_at = max(recorded_at) OVER (PARTITION BY key)) WHERE in_force;
+CREATE VIEW corrected_names AS FROM link_corrections WHERE NOT starts_with(key, '= ');
+-- A merge is stored as a correction whose key is "= " and an entity's id, and whose ticker is another's id.
+CREATE VIEW merges AS
+SELECT recorded_at, key[3:] AS merged_id, ticker AS into_id FROM link_corrections WHERE starts_with(key, '= ');
 
 -- Adds entity, linked_ticker and listed_name to rows with a type, key, ticker, own_id, known_at and day. A user's
 -- correction comes first, then the row's own ticker, then the lists, then other texts: all those in the view or, with
--- dated_links, only those known with the row.
+-- dated_links, only those known with the row. A name that was merged is linked as the one that it was merged into.
+-- `merged` comes from merges.py.
 CREATE MACRO linked(parties) AS TABLE
 WITH party AS (
-    SELECT *, if(coalesce(type, 'organization') = 'organization', key, NULL) AS company_key,
+    SELECT own.* REPLACE (coalesce(into_id, own_id) AS own_id, coalesce(ticker, into_ticker) AS ticker),
+        if(coalesce(type, 'organization') = 'organization', if(into_id IS NULL, key, into_key), NULL) AS company_key,
         if(getvariable('dated_links'), known_at, getvariable('as_of')) AS linked_at
-    FROM query_table(parties)
+    FROM query_table(parties) AS own LEFT JOIN merged ON own_id = merged_id
 ), with_ticker AS (
     SELECT party.*, if(corrected.in_force, NULL, listed.company) AS named_company,
         if(corrected.in_force, corrected.ticker, coalesce(party.ticker, listed.ticker, voted.ticker)) AS linked_ticker

@@ -102,6 +102,7 @@ SELECT known_at, one.name AS subject, relation, other.name AS object, status, co
     period, day, coalesce(year_end, 12) AS year_end, source, id AS document_id, url,
     subject_type, one.linked_ticker AS subject_ticker, one.entity AS subject_id,
     object_type, other.linked_ticker AS object_ticker, other.entity AS object_id,
+    subject_start, subject_end, object_start, object_end,
     fact_id, text_id, number, start, "end", 'text' AS basis, lasting(relation) AS holds,
     follows_closely(known_at, lag(known_at) OVER (
         PARTITION BY copy_key, one.entity, relation, other.entity, status ORDER BY known_at, text_id, number

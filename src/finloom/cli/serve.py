@@ -1,0 +1,36 @@
+"""`finloom serve`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import finloom
+from finloom.cli import options
+from finloom.cli.options import DEFAULT_STORE
+from finloom.cli.output import note
+
+
+def serve(
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[str, Option(help="The address to listen on. One that others can reach needs a token.")] = (
+        "127.0.0.1"
+    ),
+    token: Annotated[str | None, Option(envvar="FINLOOM_TOKEN", help="A secret that every request must have.")] = None,
+    reports: Annotated[
+        Path | None,
+        Option(metavar="DIR", exists=True, file_okay=False, help="The folder of saved reports. Default: the store's."),
+    ] = None,
+    store: options.StorePath = DEFAULT_STORE,
+) -> None:
+    """Serve the explorer and the JSON API, until Ctrl-C."""
+    from finloom.web.explorer import Explorer
+    from finloom.web.server import listen, server
+
+    opened = finloom.open(store, create=False)
+    with listen(host, port, token) as listener, suppress(KeyboardInterrupt):
+        running = server(Explorer(opened, reports), token)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        note(f"Serving {store} at {address}/{'?token=TOKEN' * bool(token)} and its API at {address}/docs.")
+        running.run([listener])

@@ -1,0 +1,1 @@
+"""The server: a JSON API and a page over the library."""

@@ -1,0 +1,73 @@
+"""The application: routes, errors and the guard."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from urllib.parse import urlencode
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from finloom.schema.errors import FinloomError, NotFound, StoreError
+from finloom.web.answers import answer
+from finloom.web.explorer import Explorer
+from finloom.web.guard import Guard
+from finloom.web.jobs import Pending
+from finloom.web.parameters import refuse_unknown
+from finloom.web.reference import reference
+from finloom.web.routes import router
+
+LARGEST_BODY = 2_000_000  # bytes: room for the longest paste, however it is escaped
+DESCRIPTION = (
+    "What the store knew at any date. A list has `rows`, their `total`, `limit`, `offset`, and `notes` that say, for "
+    "example, how many rows are known only later. An error has `detail`. Status 202 means: ask again."
+)
+
+
+def _without_blanks(app: ASGIApp) -> ASGIApp:
+    """A form sends its empty fields too, which mean nothing was chosen."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"].startswith("/api/"):
+            given = [pair for pair in Request(scope).query_params.multi_items() if pair[1]]
+            scope = {**scope, "query_string": urlencode(given).encode()}
+        await app(scope, receive, send)
+
+    return serve
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, Pending):
+        response = answer({"detail": "The answer is being worked out. Ask again."}, 202)
+        response.headers["Retry-After"] = "1"
+        return response
+    if isinstance(error, RequestValidationError):
+        return answer({"detail": " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())}, 422)
+    status = 404 if isinstance(error, NotFound) else 503 if isinstance(error, StoreError) else 400
+    return answer({"detail": str(error)}, status)
+
+
+def create_app(explorer: Explorer, token: str | None = None) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        explorer.close()
+
+    app = FastAPI(
+        title="Finloom",
+        version=version("finloom"),
+        description=DESCRIPTION,
+        lifespan=lifespan,
+        docs_url=None,  # FastAPI's own pages load their scripts from the network
+        redoc_url=None,
+        max_body_size=LARGEST_BODY,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers=dict.fromkeys([FinloomError, Pending, RequestValidationError], _explain),
+    )
+    app.state.explorer = explorer
+    app.include_router(router, dependencies=[Depends(refuse_unknown)])
+    app.get("/docs", include_in_schema=False)(lambda: reference(app.openapi()))
+    app.add_middleware(_without_blanks)
+    app.add_middleware(Guard, token=token)
+    return app

@@ -1,0 +1,265 @@
+"""The JSON API. Each route is one library call, and its rows have the fields of `--format json`."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+from pandas import DataFrame
+
+from finloom.web import parameters as p
+from finloom.web.answers import answer, page
+from finloom.web.notes import collected
+
+# A report runs its own charts, but as a stranger to this server.
+REPORT_POLICY = "sandbox allow-scripts allow-downloads; frame-ancestors 'self'"
+SLOW: dict[int | str, dict[str, Any]] = {202: {"description": "It is being worked out. Ask again."}}
+
+router = APIRouter(prefix="/api", responses={"4XX": {"description": "`detail` says what is wrong."}})
+
+
+@router.get("/search")
+def search(view: p.Dated, q: p.Words = "", limit: Annotated[int, Query(ge=1, le=200)] = 20) -> Response:
+    """Entities with this ticker, or with a word of a name that starts so. With no words, the most named companies."""
+    return page(lambda: view.search(q, limit=limit), limit, 0)
+
+
+@router.get("/entity")
+def entity(view: p.Dated, entity: p.Entity) -> Response:
+    """The id, name, type, ticker and sector of an entity, and how often it had been named."""
+    return answer(view.entity(entity))
+
+
+@router.get("/facts")
+def facts(
+    view: p.Dated,
+    entity: p.AnyEntity = None,
+    relation: p.Relations = None,
+    status: p.Statuses = None,
+    basis: p.Basis = None,
+    min_confidence: p.Confidence = None,
+    since: p.Since = None,
+    newest_first: p.NewestFirst = False,
+    limit: p.Limit = 100,
+    offset: p.Offset = 0,
+) -> Response:
+    """One row for each time that a fact was stated, oldest first."""
+    return page(
+        lambda: view.facts(
+            entity,
+            relation=relation,
+            status=status,
+            basis=basis,
+            min_confidence=min_confidence,
+            since=since,
+            newest_first=newest_first,
+            limit=limit,
+            offset=offset,
+        ),
+        limit,
+        offset,
+        (view, entity),
+    )
+
+
+@router.get("/timeline")
+def timeline(
+    view: p.Dated,
+    entity: p.Entity,
+    relation: p.Relations = None,
+    status: p.Statuses = None,
+    min_confidence: p.Confidence = None,
+    concepts: p.Concepts = True,
+    since: p.Since = None,
+    order: Annotated[str, Query(description="newest, or sources for the best supported first.")] = "newest",
+    limit: p.Limit = 100,
+    offset: p.Offset = 0,
+) -> Response:
+    """An entity's facts with their repeats grouped: when each was first seen, its sources and its latest status."""
+    return page(
+        lambda: view.claims(
+            entity,
+            relation=relation,
+            status=status,
+            min_confidence=min_confidence,
+            concepts=concepts,
+            since=since,
+            order=order,
+            limit=limit,
+            offset=offset,
+        ),
+        limit,
+        offset,
+        (view, entity),
+    )
+
+
+@router.get("/network")
+def network(
+    explorer: p.Served,
+    view: p.Dated,
+    entity: p.Entity,
+    relation: p.Relations = None,
+    status: p.Statuses = None,
+    min_confidence: p.Confidence = None,
+    concepts: p.Concepts = False,
+    since: p.Since = None,
+    limit: p.Limit = 40,
+    offset: p.Offset = 0,
+) -> Response:
+    """An entity's best supported `edges`, and their `nodes`. `total` counts all that pass the filters."""
+    filters = {"relation": relation, "status": status, "min_confidence": min_confidence, "since": since}
+    with collected() as notes:
+        found = explorer.network(view, entity, concepts=concepts, limit=limit, offset=offset, **filters)
+    return answer(found | {"limit": limit, "offset": offset, "notes": notes})
+
+
+@router.get("/sources")
+def sources(
+    view: p.Dated, subject_id: p.Entity, relation: str, object_id: p.Entity, limit: p.Limit = 20, offset: p.Offset = 0
+) -> Response:
+    """The facts behind an edge, newest first, with the offsets of subject, object and figures in `evidence`."""
+    return page(
+        lambda: view.passages(subject_id, relation, object_id, limit=limit, offset=offset),
+        limit,
+        offset,
+        (view, subject_id),
+    )
+
+
+@router.get("/documents")
+def documents(
+    view: p.Dated,
+    entity: p.AnyEntity = None,
+    search: p.Words = "",
+    text_id: Annotated[int | None, Query(ge=-(2**63), lt=2**63, description="Only the text of this id.")] = None,
+    since: p.Since = None,
+    newest_first: p.NewestFirst = False,
+    limit: p.Limit = 20,
+    offset: p.Offset = 0,
+) -> Response:
+    """Documents that mention an entity or are tagged with it, and that hold every word of `search`."""
+    return page(
+        lambda: view.documents(
+            entity, search=search, text_id=text_id, since=since, newest_first=newest_first, limit=limit, offset=offset
+        ),
+        limit,
+        offset,
+        (view, entity),
+    )
+
+
+@router.get("/prices")
+def prices(view: p.Dated, entity: p.Entity, limit: p.Limit = 1000, offset: p.Offset = 0) -> Response:
+    """A company's daily bars, oldest first."""
+
+    def bars() -> DataFrame:
+        found = view.prices(entity)
+        return found if len(found) else view.prices(view.whole().entity(entity)["ticker"] or entity)
+
+    return page(bars, limit, offset)
+
+
+@router.get("/fundamentals")
+def fundamentals(
+    view: p.Dated,
+    entity: p.Entity,
+    concept: Annotated[list[str] | None, Query(description="Only this concept, such as revenue.")] = None,
+    limit: p.Limit = 1000,
+    offset: p.Offset = 0,
+) -> Response:
+    """The figures of a company's statements. A restatement is a further row."""
+    return page(lambda: view.fundamentals(entity, concept, limit=limit, offset=offset), limit, offset, (view, entity))
+
+
+@router.get("/forecasts/{task}", responses=SLOW)
+def forecasts(
+    explorer: p.Served,
+    task: str,
+    entity: p.AnyEntity = None,
+    as_of: p.AsOf = None,
+    limit: p.Limit = 100,
+    offset: p.Offset = 0,
+) -> Response:
+    """A task's forecasts with their reasons, as `finloom forecast TASK ENTITY` gives them."""
+    return page(lambda: explorer.forecast(task, entity, as_of), limit, offset)
+
+
+@router.get("/paths", responses=SLOW)
+def paths(
+    explorer: p.Served,
+    one: p.Entity,
+    other: p.Entity,
+    as_of: p.AsOf = None,
+    hops: Annotated[int, Query(description="The most edges in a path.")] = 4,
+    count: Annotated[int, Query(description="The most paths.")] = 10,
+    planned: Annotated[bool, Query(description="Use planned edges too.")] = False,
+    through: Annotated[list[str] | None, Query(description="Allow this kind of hub, such as place.")] = None,
+) -> Response:
+    """A row for each step of the shortest paths between two entities, over the edges that hold."""
+    return page(
+        lambda: explorer.paths(one, other, as_of, hops=hops, count=count, planned=planned, through=through or ()),
+        p.MOST_ROWS,
+        0,
+    )
+
+
+@router.post("/extract")
+def extract(explorer: p.Served, paste: p.Paste) -> Response:
+    """The mentions and facts of a text, as `finloom extract` gives them. Nothing is stored."""
+    return answer(explorer.read(paste.text, paste.published_at))
+
+
+@router.get("/info", responses=SLOW)
+def info(explorer: p.Served, as_of: p.AsOf = None) -> Response:
+    """What the store holds, the dates that had to be assumed, and what looks wrong."""
+    with collected() as notes:
+        return answer(explorer.info(as_of) | {"notes": notes})
+
+
+@router.get("/span")
+def span(view: p.Dated) -> Response:
+    """When the first and the last row became known."""
+    return answer(dict(zip(("first", "last"), view.span(), strict=True)))
+
+
+@router.get("/reports")
+def reports(explorer: p.Served, limit: p.Limit = 100, offset: p.Offset = 0) -> Response:
+    """The reports saved in the server's folder of reports, newest first."""
+    return page(lambda: DataFrame(explorer.reports()), limit, offset)
+
+
+@router.get("/reports/{report_id}", response_class=Response, responses={200: {"content": {"text/html": {}}}})
+def report(explorer: p.Served, report_id: str) -> Response:
+    """A saved report, as HTML."""
+    return Response(explorer.report(report_id), 200, {"Content-Security-Policy": REPORT_POLICY}, "text/html")
+
+
+@router.get("/corrections")
+def corrections(explorer: p.Served, limit: p.Limit = 100, offset: p.Offset = 0) -> Response:
+    """The rejections, links and merges in force. They apply at every date."""
+    return page(explorer.view().corrections, limit, offset)
+
+
+@router.put("/rejections/{fact_id}")
+def reject(explorer: p.Served, fact_id: str) -> Response:
+    """Keep a fact out of every view."""
+    explorer.store.reject(fact_id)
+    return answer({"fact_id": fact_id, "rejected": True})
+
+
+@router.delete("/rejections/{fact_id}")
+def restore(explorer: p.Served, fact_id: str) -> Response:
+    """Take a rejection back."""
+    explorer.store.reject(fact_id, undo=True)
+    return answer({"fact_id": fact_id, "rejected": False})
+
+
+@router.post("/merges")
+def merge(explorer: p.Served, merge: p.Merge) -> Response:
+    """Make an entity that has no ticker part of another. The answer has both ids."""
+    return answer(explorer.store.merge(merge.entity, merge.into))
+
+
+@router.delete("/merges")
+def unmerge(explorer: p.Served, entity: p.Entity) -> Response:
+    """Take a merge back."""
+    return answer(explorer.store.merge(entity, undo=True))
