@@ -1,0 +1,78 @@
+"""Train one network on the text graph, and calibrate it on the documents that it was not trained on."""
+
+import copy
+import math
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from finloom.forecast.stance.graph.network import Graph, Network
+
+ASKED = 0.3  # the share of the documents that leave the graph at each step, to be classified as new ones are
+LUCK, LEAST_TRUST = 2.0, 0.1  # the first is in nats, over all the held documents
+PARTS = 6
+PATIENCE = 25
+RATE, WORD_RATE = 0.02, 20.0
+
+
+def parts(codes: NDArray[np.int64], copies: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
+    """Deal each class evenly into `PARTS`. Documents with one number in `copies` stay together.
+
+    Each class keeps one example out of them all, as -1, so that a class of one is always learned.
+    """
+    _, first = np.unique(copies, return_index=True)
+    order = np.lexsort((np.random.default_rng(seed).random(len(first)), codes[first]))
+    dealt = order[1:][np.diff(codes[first][order]) == 0]
+    part = np.full(len(first), -1)
+    part[dealt] = np.arange(len(dealt)) % PARTS
+    return part[copies]
+
+
+def calibration(logits: Tensor, codes: Tensor) -> tuple[float, float]:
+    """The factor on the logits that gives the least loss, and that loss.
+
+    The labels are smoothed by one example of each class, so that a few right answers do not make for certainty.
+    """
+    count, classes = logits.shape
+    factors = torch.logspace(-2, 1, 46).to(logits)
+    truth = (count * torch.eye(classes).to(logits)[:, codes] + 1) / (count + classes)
+    losses = -((factors[:, None, None] * logits.T.contiguous()).log_softmax(1) * truth).sum(1).mean(1)
+    return factors[losses.argmin()].item(), losses.min().item()
+
+
+def train(network: Network, graph: Graph, codes: Tensor, copies: Tensor, held: Tensor, epochs: int) -> float:
+    """Keep the weights that did best on the `held` documents, and give the factor that calibrates the logits."""
+    weights = [weight for weight in network.parameters() if weight is not network.offsets]
+    optimisers = [
+        torch.optim.AdamW(weights, RATE),
+        # Adam would move a word seen twice as far as one seen everywhere, and so learn the training set by heart.
+        torch.optim.SGD([network.offsets], min(WORD_RATE, len(codes) / 100), momentum=0.9),
+    ]
+
+    def logits(known: Tensor) -> Tensor:
+        return network.logits(network.spread(graph, network.first(graph), known[:, None].float())[-1])
+
+    least, best, best_step = np.inf, network.state_dict(), 0
+    for step in range(epochs + 1):
+        asked = (torch.rand(len(codes)) < ASKED).to(held)[copies] & ~held
+        scores = logits(~asked & ~held)
+        if step and held.any() and (loss := calibration(scores[held].detach(), codes[held])[1]) < least:
+            least, best, best_step = loss, copy.deepcopy(network.state_dict()), step
+        if step == epochs or (held.any() and step - best_step >= PATIENCE):
+            break
+        if asked.any():
+            network.zero_grad()
+            torch.nn.functional.cross_entropy(scores[asked], codes[asked]).backward()
+            for optimiser in optimisers:
+                optimiser.step()
+    network.load_state_dict(best)
+    if not held.any():
+        return LEAST_TRUST
+    with torch.no_grad():
+        scores = logits(~held)[held]
+    factor, loss = calibration(scores, codes[held])
+    # The best of many steps beats chance a little on noise too. Only what it gains beyond that is believed.
+    gain = len(copies[held].unique()) * (math.log(scores.shape[1]) - loss)
+    return factor * max(1 - LUCK / max(gain, LUCK), LEAST_TRUST)
