@@ -12,9 +12,9 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 if TYPE_CHECKING:
     from finloom.api.demo import build_demo
     from finloom.api.reading import extract, preview, read
-    from finloom.api.results import Result, Study
+    from finloom.api.results import Result, Study, Volatility
     from finloom.api.store import Store, open
-    from finloom.api.tasks import audit, evaluate, study
+    from finloom.api.tasks import audit, evaluate, study, volatility
     from finloom.api.view import View
     from finloom.forecast.audit import Audit
     from finloom.forecast.protocols import Cases, Model
@@ -40,6 +40,7 @@ __all__ = [
     "Study",
     "UsageError",
     "View",
+    "Volatility",
     "audit",
     "build_demo",
     "categorise",
@@ -49,6 +50,7 @@ __all__ = [
     "preview",
     "read",
     "study",
+    "volatility",
 ]
 
 # Imported on first use, so that `finloom --help` and the reading processes do not wait for DuckDB and pandas.
@@ -68,6 +70,8 @@ _HOMES = {
     "Audit": "forecast.audit",
     "audit": "api.tasks",
     "study": "api.tasks",
+    "volatility": "api.tasks",
+    "Volatility": "api.results",
     "IngestSummary": "ingest.ingest",
     "PullSummary": "ingest.pull.pull",
     "View": "api.view",

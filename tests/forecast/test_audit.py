@@ -16,7 +16,7 @@ from finloom.forecast.walkforward import WalkForward
 from finloom.store.futures import other_future
 
 CUT = pd.Timestamp("2020-09-25 16:00")  # a fold's first origin; that evening's news already comes too late
-QUICK = {"epochs": 1, "trees": 20}
+QUICK = {"epochs": 1, "trees": 20, "loss_weights": (0.6,)}
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pandas as pd
 
 from finloom.forecast.ranking.study import EventStudy
 from finloom.forecast.result import Evaluation
+from finloom.forecast.risk.bayesian_var.rolling import RollingVar
 from finloom.schema.errors import InputError, UsageError
 
 
@@ -58,3 +59,13 @@ class Study(EventStudy):
         from finloom.report.notebook import study_display
 
         return study_display(self)
+
+
+class Volatility(RollingVar):
+    """The outcome of `finloom.volatility`. See `summary()`, `forecast`, `errors`, `posterior` and `rolling`."""
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """Write the report, one file that needs no network; with no path, return it."""
+        from finloom.report.results import volatility_page
+
+        return _save(volatility_page(self), path)

@@ -5,7 +5,7 @@ from dataclasses import fields
 from datetime import date
 from typing import Any
 
-from finloom.api.results import Result, Study
+from finloom.api.results import Result, Study, Volatility
 from finloom.forecast import audit as auditing
 from finloom.forecast import evaluation
 from finloom.forecast.links.task import Links
@@ -13,6 +13,7 @@ from finloom.forecast.plan import Plan, Progress
 from finloom.forecast.ranking import study as studying
 from finloom.forecast.ranking.task import Ranking
 from finloom.forecast.revenue.task import Revenue
+from finloom.forecast.risk.bayesian_var.rolling import Settings, rolling_var
 from finloom.forecast.risk.task import Risk
 from finloom.forecast.stance.task import Stance
 from finloom.forecast.task import Task
@@ -121,3 +122,13 @@ def study(
     question = studying.Question(relation, concept, status, side, neighbours, before, after)
     start = None if since is None else store.market.instant(since, start_of_day=True)
     return Study(**vars(studying.study(store, question, start)))
+
+
+def volatility(
+    store: View, ticker: str, *, days: int = 100, window: int = 250, chains: int = 4, draws: int = 2000, seed: int = 0
+) -> Volatility:
+    """A stock's Bayesian VAR of log volatility, fitted on `window` days for its last bar and for earlier ones.
+
+    Of those, the latest `days` whose horizon has passed are scored.
+    """
+    return Volatility(**vars(rolling_var(store, ticker, Settings(days, window, chains, draws, seed))))

@@ -14,6 +14,7 @@ from finloom.cli.output import note
 from finloom.cli.pull import pull
 from finloom.cli.serve import serve
 from finloom.cli.study import study
+from finloom.cli.volatility import volatility
 from finloom.schema.errors import FinloomError, UsageError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -21,7 +22,7 @@ for command in (
     *(demo.demo, reading.ingest, pull, reading.extract, reading.reread),
     *(queries.facts, queries.documents, queries.info, queries.sql, queries.unmapped, queries.categorise),
     *(corrections.link, corrections.merge, corrections.reject, corrections.forget),
-    *(forecasts.evaluate, forecasts.forecast, audit, study),
+    *(forecasts.evaluate, forecasts.forecast, audit, study, volatility),
 ):
     app.command()(command)
 app.command()(export)

@@ -58,7 +58,8 @@ class Fits:
         if not (is_built_in(model) and isinstance(model, Saveable)):
             model.fit(past)
             return model
-        key = digest_of(f"{name} {model}", past)
+        outside = model.outside(past) if hasattr(model, "outside") else ""  # the state of files that it reads
+        key = digest_of(f"{name} {model} {outside}", past)
         earlier, needs = self._fitted.get(key, (None, ""))
         if earlier is not None and needs in ("", context_stamp):
             return earlier
@@ -118,5 +119,5 @@ def _save(model: Saveable, path: Path, needs: str) -> None:
         draft = path.with_suffix(f".{os.getpid()}")
         draft.write_bytes(save(arrays, texts | {"needs": needs, "checksum": _checksum(state)}))
         draft.replace(path)
-        for old in sorted(path.parent.iterdir(), key=lambda file: file.stat().st_mtime)[:-KEPT]:
+        for old in sorted(filter(Path.is_file, path.parent.iterdir()), key=lambda file: file.stat().st_mtime)[:-KEPT]:
             old.unlink()

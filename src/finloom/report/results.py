@@ -8,6 +8,7 @@ import pandas as pd
 from finloom.forecast.charts import Chart
 from finloom.forecast.ranking.study import EventStudy
 from finloom.forecast.result import Evaluation
+from finloom.forecast.risk.bayesian_var.rolling import RollingVar
 from finloom.report.page import cell, page
 
 
@@ -64,3 +65,9 @@ def evaluation_page(result: Evaluation) -> str:
 def study_page(study: EventStudy) -> str:
     table = Chart("Day by day", "table", study.table.set_index("day"), percent=True)
     return page("Finloom: event study", str(study.question), study.findings, [study.chart, table], study.notes)
+
+
+def volatility_page(result: RollingVar) -> str:
+    settings = ", ".join(f"{name} {value}" for name, value in asdict(result.settings).items())
+    charts = [chart for chart in result.charts if len(chart.data)]
+    return page(f"Finloom: volatility of {result.ticker}", f"A Bayesian VAR; {settings}.", result.findings, charts, [])

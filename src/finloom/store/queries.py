@@ -107,6 +107,22 @@ CALLS = """
     SELECT min(known_at) AS known_at, entity AS company, min(linked_ticker) AS ticker, text_id
     FROM linked('call_issuers') GROUP BY entity, text_id ORDER BY ALL
 """
+# A later copy of a call must not bring sound to the first.
+CALL_FILES = """
+    SELECT text_id, path, id, is_alone FROM (
+        FROM sightings WHERE genre = 'call' QUALIFY known_at = min(known_at) OVER (PARTITION BY text_id)
+    ) JOIN stored.origins USING (row_id) JOIN (
+        SELECT path, count(DISTINCT text_id) = 1 AS is_alone
+        FROM stored.origins JOIN stored.sightings USING (row_id) GROUP BY path
+    ) USING (path) GROUP BY ALL ORDER BY ALL
+"""
+CALL_TEXTS = """
+    SELECT text_id, text, turns FROM stored.texts SEMI JOIN sightings USING (text_id) LEFT JOIN (
+        SELECT text_id, list_sort(list(DISTINCT {start: start, "end": "end", speaker: speaker, affiliation: affiliation,
+            role: role, section: section})) AS turns
+        FROM stored.turns GROUP BY text_id
+    ) USING (text_id) WHERE text_id IN (SELECT unnest(?))
+"""
 UNMAPPED = f"""
     SELECT predicate, count(DISTINCT text_id) AS texts,
         unnest(min({{subject: subject, object: object, evidence: evidence}}))

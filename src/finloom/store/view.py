@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from finloom.schema.clock import Market, When
 from finloom.schema.errors import InputError, check_choice
+from finloom.schema.inputs import Turn
 from finloom.schema.names import ticker_key
 from finloom.schema.ontology import ontology
 from finloom.schema.records import ReaderSettings
@@ -153,6 +154,15 @@ class View:
     def calls(self) -> "DataFrame":
         """Earnings calls whose issuer is known: `known_at`, `company`, `ticker` and `text_id`, without the text."""
         return as_frame(self._fetch(queries.CALLS))
+
+    def call_texts(self, text_ids: Sequence[int]) -> dict[int, tuple[str, list[Turn]]]:
+        """The text and turns of these calls."""
+        rows = self._fetch(queries.CALL_TEXTS, [list(map(int, text_ids))]).to_pylist()
+        return {row["text_id"]: (row["text"], [Turn(**turn) for turn in row["turns"] or ()]) for row in rows}
+
+    def call_files(self) -> "DataFrame":
+        """Each call's `text_id`, the `path` of each file that gave it, its `id`, and whether it `is_alone` there."""
+        return as_frame(self._fetch(queries.CALL_FILES))
 
     def actions(self) -> "DataFrame":
         """Dividends and splits. `date` is the ex-date, and `ratio` the new shares for each old one."""

@@ -9,14 +9,17 @@ import pandas as pd
 
 from finloom.forecast.charts import Chart
 from finloom.forecast.intervals import Metrics, Tallies
+from finloom.forecast.models import Lazy, is_built_in
 from finloom.forecast.protocols import Cases, Dataset, Maker, Mask, Model
 from finloom.forecast.risk import holder, scores
 from finloom.forecast.risk.baselines import Constant, EarlierCalls, Har, Historical, Past, Regressor
+from finloom.forecast.risk.bayesian_var.model import BayesianVar
 from finloom.forecast.risk.cases import dataset_of, in_order
 from finloom.forecast.risk.ensemble import Ensemble
 from finloom.forecast.risk.outcomes import HORIZONS, LOG_VOLS, OUTPUTS, SHORTFALL
 from finloom.forecast.risk.questions import WARM_UP, questions
 from finloom.forecast.risk.releases import releases
+from finloom.forecast.risk.risklabs import VARIANTS
 from finloom.forecast.risk.sources import Sources
 from finloom.forecast.task import Run, Task, in_case_order
 from finloom.schema.clock import When
@@ -24,7 +27,12 @@ from finloom.schema.errors import InputError, NotEnoughData, UsageError, check_c
 from finloom.store.view import View
 
 LEAST_CASES = 10
+RISKLABS = "finloom.forecast.risk.risklabs.model:RiskLabs"
 DATES = "ingest earnings dates, with release_time if you have it, or dated calls."
+
+
+def _own_remarks(model: Model, cases: Cases) -> list[str]:
+    return [model.remark(cases)] if is_built_in(model) and hasattr(model, "remark") else []
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,7 @@ class Risk(Task):
     event: When | None = None
     release_time: str | None = None
     refit: int = 63
+    encoder: str = "reader"
     device: str = "cpu"
 
     name: ClassVar = "risk"
@@ -66,6 +75,7 @@ class Risk(Task):
 
     @property
     def models(self) -> Mapping[str, Maker]:
+        neural = {"encoder": self.encoder, "device": self.device}
         return {
             "ensemble": Ensemble,
             "har": Har,
@@ -73,6 +83,10 @@ class Risk(Task):
             "historical": Historical,
             "past": Past,
             "constant": Constant,
+            "bayesian-var": BayesianVar,
+            "lstm": Lazy("finloom.forecast.risk.lstm:Lstm", "neural", device=self.device),
+            "mt-lstm": Lazy("finloom.forecast.risk.lstm:AttentionLstm", "neural", device=self.device),
+            **{name: Lazy(RISKLABS, "neural", without=parts, **neural) for name, parts in VARIANTS.items()},
         }
 
     @property
@@ -157,10 +171,12 @@ class Risk(Task):
         self, view: View, model: Model, cases: Cases, outputs: pd.DataFrame, about: Sequence[str], reasons: bool
     ) -> pd.DataFrame:
         rows = self.publish(cases.keys, outputs).join(cases.context.assumed(cases))
-        return rows.sort_values(["ticker", "origin", "horizon"], kind="stable")
+        rows = rows.sort_values(["ticker", "origin", "horizon"], kind="stable")
+        rows.attrs["notes"] = _own_remarks(model, cases)
+        return rows
 
     def remarks(self, run: Run) -> list[str]:
-        return scores.remarks(run)
+        return [*scores.remarks(run), *_own_remarks(run.model, run.dataset.cases.rows(run.rows))]
 
     def charts(self, run: Run) -> list[Chart]:
         return scores.charts(run)

@@ -20,7 +20,7 @@ MAEC = re.compile(r"(?P<day>(?:19|20)\d{6})_(?P<ticker>[A-Z][A-Za-z.-]{0,7})")
 BY_COMPANY = re.compile(r"(?P<company>.*[A-Za-z].*)_(?P<day>(?:19|20)\d{6})")
 ECTSUM = re.compile(r"(?P<ticker>[A-Z][A-Z.-]{0,7})_q[1-4]_\d{4}\.txt")
 OPENING, HAND_OVER = (re.compile("|".join(WORDS["calls"][name]), re.IGNORECASE) for name in ("openings", "hand_overs"))
-AUDIO = (".mp3", ".wav")
+AUDIO = (".mp3", ".wav", ".m4a", ".flac", ".ogg")
 
 
 def _paragraphs(lines: list[str]) -> str:
