@@ -10,12 +10,15 @@ from finloom.schema.errors import FinloomError, InputError, NotEnoughData, NotFo
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
+    from finloom.api.brief import Brief
+    from finloom.api.calls import Call, analyse_call
     from finloom.api.demo import build_demo
     from finloom.api.reading import extract, preview, read
     from finloom.api.results import Result, Study, Volatility
     from finloom.api.store import Store, open
     from finloom.api.tasks import audit, evaluate, study, volatility
     from finloom.api.view import View
+    from finloom.calls.endpoint import LanguageModel
     from finloom.forecast.audit import Audit
     from finloom.forecast.protocols import Cases, Model
     from finloom.graph.categories import categorise
@@ -25,10 +28,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Audit",
+    "Brief",
+    "Call",
     "Cases",
     "FinloomError",
     "IngestSummary",
     "InputError",
+    "LanguageModel",
     "Model",
     "Network",
     "NotEnoughData",
@@ -41,6 +47,7 @@ __all__ = [
     "UsageError",
     "View",
     "Volatility",
+    "analyse_call",
     "audit",
     "build_demo",
     "categorise",
@@ -56,6 +63,10 @@ __all__ = [
 # Imported on first use, so that `finloom --help` and the reading processes do not wait for DuckDB and pandas.
 _HOMES = {
     "build_demo": "api.demo",
+    "Brief": "api.brief",
+    "Call": "api.calls",
+    "analyse_call": "api.calls",
+    "LanguageModel": "calls.endpoint",
     "extract": "api.reading",
     "preview": "api.reading",
     "read": "api.reading",

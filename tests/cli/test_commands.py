@@ -10,7 +10,8 @@ DEAL = {"id": "a1", "text": "Marlow Corp has acquired Quill Inc.", "published_at
 def test_demo(run, tmp_path):
     printed = run("demo").stdout
     assert "INVENTED" in printed
-    _, _, march, december, ranking, _ = printed.split("$ finloom ")
+    _, _, march, december, call, brief, ranking, _ = printed.split("$ finloom ")
+    assert "revenue guidance raised" in call and "2023-07-26 (reacts)" in brief
     assert ("rumoured" in march, "actual" in march, "actual" in december) == (True, False, True)
     assert "2023-06-30 20:00Z" in ranking
     assert "added nothing" in (tmp_path / "finloom-demo" / "report.html").read_text(encoding="utf-8")

@@ -24,7 +24,7 @@ def assert_same(one, other):
 def test_order_repeats_batches_and_workers_change_nothing(store, demo_store, monkeypatch):
     monkeypatch.setattr(pool, "TASK", 2000)
     monkeypatch.setattr("finloom.ingest.stream.TASK", 2000)
-    for path in sorted(SAMPLE.glob("*.*s*"), reverse=True):
+    for path in sorted(SAMPLE.glob("[a-z]*.*"), reverse=True):
         store.ingest(path, known_at=FIRST_DAY, workers=2)
     again = store.ingest(SAMPLE, known_at=FIRST_DAY)
     assert not any(again.added.values())

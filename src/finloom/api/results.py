@@ -1,23 +1,14 @@
 """Results as users get them, with their reports and exports."""
 
 import os
-from pathlib import Path
 
 import pandas as pd
 
 from finloom.forecast.ranking.study import EventStudy
 from finloom.forecast.result import Evaluation
 from finloom.forecast.risk.bayesian_var.rolling import RollingVar
-from finloom.schema.errors import InputError, UsageError
-
-
-def _save(html: str, path: str | os.PathLike[str] | None) -> str | None:
-    if path is None:
-        return html
-    if Path(path).suffix == ".finloom":
-        raise InputError(f"{path}: a report cannot be written over a store.")
-    Path(path).expanduser().write_text(html, encoding="utf-8")
-    return None
+from finloom.report.page import save_page
+from finloom.schema.errors import UsageError
 
 
 class Result(Evaluation):
@@ -27,7 +18,7 @@ class Result(Evaluation):
         """Write the report, one file that needs no network; with no path, return it."""
         from finloom.report.results import evaluation_page
 
-        return _save(evaluation_page(self), path)
+        return save_page(evaluation_page(self), path)
 
     def _repr_html_(self) -> str:
         from finloom.report.notebook import evaluation_display
@@ -53,7 +44,7 @@ class Study(EventStudy):
         """Write the report, one file that needs no network; with no path, return it."""
         from finloom.report.results import study_page
 
-        return _save(study_page(self), path)
+        return save_page(study_page(self), path)
 
     def _repr_html_(self) -> str:
         from finloom.report.notebook import study_display
@@ -68,4 +59,4 @@ class Volatility(RollingVar):
         """Write the report, one file that needs no network; with no path, return it."""
         from finloom.report.results import volatility_page
 
-        return _save(volatility_page(self), path)
+        return save_page(volatility_page(self), path)

@@ -14,6 +14,8 @@ from finloom.store.questions import Page, fact_tests
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from finloom.api.brief import Brief
+    from finloom.api.calls import Call
     from finloom.graph.network import Network
     from finloom.graph.snapshots import Snapshots
 
@@ -98,6 +100,26 @@ class View(view.View):
         from finloom.graph.network import Network
 
         return Network(self, planned=planned, through=through, relations=relations, since=since)
+
+    def call(
+        self, entity: str, *, text_id: int | None = None, previous: str | os.PathLike[str] | None = None, **options: Any
+    ) -> "Call":
+        """Analyse a company's latest call, or the one of `calls()` with that id; see `finloom.analyse_call`."""
+        from finloom.api.calls import analyse_stored
+
+        return analyse_stored(self, entity, text_id, previous, **options)
+
+    def brief(self, entity: str, **options: Any) -> "Brief":
+        """One page on a company: its last guidance, the facts since, its peers' results, past moves and the risk."""
+        return self.briefs(entity, **options)[0]
+
+    def briefs(
+        self, *entities: str, risk: bool = True, event: When | None = None, release_time: str | None = None
+    ) -> "list[Brief]":
+        """A `brief` for each, quicker than one at a time. `event` and `release_time` schedule a release."""
+        from finloom.api.brief import briefs
+
+        return briefs(self, entities, risk, event=event, release_time=release_time)
 
     def snapshots(self, dates: Iterable[When], *, cumulative: bool = True, **options: Any) -> "Snapshots":
         """The network at each date, with the options of `network`.

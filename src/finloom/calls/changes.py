@@ -10,7 +10,7 @@ from finloom.calls.scenarios import Match
 from finloom.calls.summary import weight
 from finloom.calls.tone import tone_of
 
-LEAST_SENTENCES, LEAST_RATIO = 3, 2.5  # for a topic to count as having grown or shrunk
+LEAST_SENTENCES, LEAST_RATIO = 5, 2.5  # for a topic to count as having grown or shrunk
 LEAST_TONE = 0.2
 LARGEST_REVISION = 2.0  # as a ratio; two figures further apart are more likely of different things
 

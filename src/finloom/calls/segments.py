@@ -15,6 +15,8 @@ WITHIN_PARAGRAPH, AT_PARAGRAPH, AT_TURN = 2.2, 1.6, 1.0
 
 def _evidence(lines: Sequence[Line], topics: Sequence[str]) -> np.ndarray:
     counts = np.array([[line.topics[topic] for topic in topics] for line in lines], dtype=float)
+    if "guidance" in topics:  # an expected amount is guidance, whatever it is an amount of
+        counts[[line.looks_ahead and line.has_amount for line in lines], topics.index("guidance")] += MOST_WORDS
     # A word that this call uses all the time, as "sales" may be, tells less about a passage.
     rarity = 1.5 - np.minimum(0.7, 2.5 * (counts > 0).mean(axis=0))
     return np.column_stack([np.sqrt(np.minimum(counts, MOST_WORDS)) * rarity, np.full(len(lines), NO_TOPIC)])

@@ -7,12 +7,14 @@ from typing import Annotated
 from typer import Argument
 
 import finloom
+from finloom.cli.call import page_width
 from finloom.cli.options import Format
 from finloom.cli.output import print_frame
 from finloom.cli.queries import CLAIM_COLUMNS
 
 COMPANY, NAME = "HLCY", "Halcyra"
 DATES = ("2022-03-31", "2022-12-31")
+LAST_DAY = "2023-06-30"
 TEST_FROM = "2022-10-10"
 
 
@@ -29,6 +31,10 @@ def demo(folder: Annotated[Path, Argument(help="Where to build the store.")] = P
     for day in DATES:
         show(f"What was {NAME} buying, as known on {day}?", f"facts {COMPANY} --relation acquires --as-of {day}")
         print_frame(store.as_of(day).claims(COMPANY, relation="acquires")[CLAIM_COLUMNS], Format.TABLE)
+    show(f"What did {NAME} say on its last call? The top of the analysis", f"call {COMPANY}")
+    print(store.call(COMPANY, risk=False).summary(page_width()).partition("\n- New on")[0])
+    show("One page before its next release", f"brief {COMPANY} --as-of {LAST_DAY}")
+    print(store.as_of(LAST_DAY).brief(COMPANY).summary(page_width()))
     show("The first five of a ranking for the next week (the prices are random: it has no skill)", "forecast ranking")
     print_frame(store.forecast("ranking").head(5).round({"score": 4}), Format.TABLE)
     report = folder / "report.html"

@@ -9,6 +9,8 @@ import typer
 
 from finloom.cli import corrections, demo, forecasts, network, queries, reading
 from finloom.cli.audit import audit
+from finloom.cli.brief import brief
+from finloom.cli.call import call
 from finloom.cli.export import export
 from finloom.cli.output import note
 from finloom.cli.pull import pull
@@ -25,6 +27,8 @@ for command in (
     *(forecasts.evaluate, forecasts.forecast, audit, study, volatility),
 ):
     app.command()(command)
+app.command()(call)
+app.command()(brief)
 app.command()(export)
 app.command()(serve)
 app.add_typer(network.app, name="network")

@@ -38,6 +38,11 @@ EntityModel = Annotated[str | None, Option(metavar="NAME", help="A Hugging Face 
 Workers = Annotated[int | None, Option(min=1, help="Reading processes. Default: one a core.")]
 Unread = Annotated[Path | None, Option(metavar="OUT.csv", help="List every row that could not be read in this file.")]
 
+Llm = Annotated[str | None, Option(metavar="URL", help="Also ask a language model on this OpenAI-compatible server.")]
+LlmModel = Annotated[str | None, Option(metavar="NAME", help="Its model, if the server has several.")]
+LlmKey = Annotated[str | None, Option(metavar="NAME", help="The environment variable that holds the server's key.")]
+LlmBudget = Annotated[int | None, Option(metavar="TOKENS", help="The most that a run may use. Default: 200,000.")]
+
 
 def pairs(option: str, form: str, given: list[str] | None) -> dict[str, str]:
     if wrong := [pair for pair in given or [] if "=" not in pair]:

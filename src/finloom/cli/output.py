@@ -134,10 +134,10 @@ def reading_bar() -> Iterator[Callable[[float, int], None]]:
 
 
 @contextmanager
-def fitting_status() -> Iterator[Callable[[str], None]]:
+def fitting_status(first: str = "Building features") -> Iterator[Callable[[str], None]]:
     from rich.console import Console
     from rich.text import Text
 
     # What a user's model prints, as LightGBM's estimators do, must not end up among the results.
-    with redirect_stdout(sys.stderr), Console(stderr=True).status("Building features") as status:
+    with redirect_stdout(sys.stderr), Console(stderr=True).status(first) as status:
         yield lambda what: status.update(Text(f"Fitting {what}"))

@@ -1,14 +1,17 @@
 """The frame of every report. All text is escaped here or in `figures`."""
 
+import os
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 import pandas as pd
 
 from finloom.forecast.charts import Chart
 from finloom.report.figures import figure
+from finloom.schema.errors import InputError
 
 
 def cell(value: object, percent: bool = False) -> str:
@@ -37,14 +40,31 @@ def _section(number: int, chart: Chart) -> str:
     return f'<h2>{escape(chart.title)}</h2><p class="quiet">{escape(chart.caption)}</p>{body}'
 
 
-def page(title: str, subtitle: str, findings: Sequence[str], charts: Sequence[Chart], notes: Sequence[str]) -> str:
-    from plotly.offline import get_plotlyjs
-
+def framed(title: str, subtitle: str, body: str, notes: Sequence[str], script: str = "") -> str:
+    """`body` is HTML."""
+    listed = "".join(f"<li>{escape(note)}</li>" for note in notes)
     return Template(files("finloom.report").joinpath("page.html").read_text(encoding="utf-8")).substitute(
         title=escape(title),
         subtitle=escape(subtitle),
-        plotly=get_plotlyjs(),
-        findings="".join(f"<p>{escape(finding)}</p>" for finding in findings),
-        sections="\n".join(_section(number, chart) for number, chart in enumerate(charts)),
-        notes="".join(f"<li>{escape(note)}</li>" for note in notes),
+        script=script,
+        body=body,
+        notes=listed and f"<h2>Assumptions and notes</h2>\n<ul>{listed}</ul>",
     )
+
+
+def page(title: str, subtitle: str, findings: Sequence[str], charts: Sequence[Chart], notes: Sequence[str]) -> str:
+    from plotly.offline import get_plotlyjs
+
+    found = "".join(f"<p>{escape(finding)}</p>" for finding in findings)
+    sections = "\n".join(_section(number, chart) for number, chart in enumerate(charts))
+    return framed(title, subtitle, f'<div class="findings">{found}</div>\n{sections}', notes, get_plotlyjs())
+
+
+def save_page(html: str, path: str | os.PathLike[str] | None) -> str | None:
+    """With no path, the page is returned."""
+    if path is None:
+        return html
+    if Path(path).suffix == ".finloom":
+        raise InputError(f"{path}: a report cannot be written over a store.")
+    Path(path).expanduser().write_text(html, encoding="utf-8")
+    return None

@@ -104,8 +104,14 @@ TONE = """
     ) GROUP BY text_id, entity ORDER BY ALL
 """
 CALLS = """
-    SELECT min(known_at) AS known_at, entity AS company, min(linked_ticker) AS ticker, text_id
-    FROM linked('call_issuers') GROUP BY entity, text_id ORDER BY ALL
+    SELECT min(known_at) AS known_at, entity AS company, min(linked_ticker) AS ticker, text_id,
+        min(issuer_name) AS name, arg_min(title, (known_at, title)) AS title, bool_or(is_dated) AS is_dated
+    FROM linked('call_issuers') WHERE {} GROUP BY entity, text_id ORDER BY ALL
+"""
+TEXT = "SELECT text FROM stored.texts SEMI JOIN sightings USING (text_id) WHERE text_id = ?"
+TURNS = """
+    SELECT DISTINCT ON (start) start, "end", speaker, affiliation, role, section FROM stored.turns WHERE text_id = ?
+    ORDER BY ALL
 """
 # A later copy of a call must not bring sound to the first.
 CALL_FILES = """

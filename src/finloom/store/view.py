@@ -19,6 +19,7 @@ from finloom.schema.records import ReaderSettings
 from finloom.store import overview, queries, sandbox
 from finloom.store.database import Database, literal
 from finloom.store.frames import as_frame, with_periods
+from finloom.store.lookup import find_entities
 from finloom.store.questions import BASES, Page, Test, ask, fact_tests
 from finloom.store.session import Session
 
@@ -129,6 +130,9 @@ class View:
         """Daily bars, each with its `return` since the bar before. A ticker gives all the bars of its latest holder."""
         return self._table("prices") if ticker is None else as_frame(self._fetch(queries.BARS, [ticker_key(ticker)]))
 
+    def has_prices(self) -> bool:
+        return bool(len(self._fetch("SELECT 1 FROM prices LIMIT 1")))
+
     def fundamentals(
         self,
         ticker: str | None = None,
@@ -151,9 +155,27 @@ class View:
         """Earnings dates, each known from `known_at`. Its results are null until `released_at`."""
         return self._table("earnings")
 
-    def calls(self) -> "DataFrame":
-        """Earnings calls whose issuer is known: `known_at`, `company`, `ticker` and `text_id`, without the text."""
-        return as_frame(self._fetch(queries.CALLS))
+    def calls(self, entity: str | None = None) -> "DataFrame":
+        """Earnings calls whose issuer is known, without their text. An undated one is known from its ingestion."""
+        with self.session() as session:
+            if entity is not None:
+                find_entities(session, entity)
+            return as_frame(
+                session.table(queries.CALLS.format("true" if entity is None else "entity IN (FROM wanted)"))
+            )
+
+    def transcript(self, text_id: int) -> tuple[str, tuple[Turn, ...]]:
+        """A call's text and its turns."""
+        with self.session() as session:
+            if not (texts := session.column(queries.TEXT, [text_id])):
+                raise InputError(f"The view has no text with the id {text_id}.")
+            return texts[0], tuple(Turn(**row) for row in session.table(queries.TURNS, [text_id]).to_pylist())
+
+    def identify(self, entity: str) -> tuple[list[str], str | None]:
+        """The ids of what a ticker or a name means, and a ticker of it, if it has one."""
+        with self.session() as session:
+            ids, tickers = find_entities(session, entity), session.column("FROM wanted_tickers ORDER BY ALL")
+        return ids, ticker_key(entity) if ticker_key(entity) in tickers else next(iter(tickers), None)
 
     def call_texts(self, text_ids: Sequence[int]) -> dict[int, tuple[str, list[Turn]]]:
         """The text and turns of these calls."""

@@ -49,12 +49,13 @@ def stated_time(words: str) -> Stamp | None:
     return None
 
 
-def _instant(stamp: Stamp, market_zone: str) -> datetime:
+def instant_of(stamp: Stamp, market_zone: str, own_zone: str | None = None) -> datetime:
     """As the store will read it."""
     if stamp.at.tzinfo:
         return stamp.at
     at = datetime.combine(stamp.at, time.max) if stamp.date_only else stamp.at
-    return max(at.replace(tzinfo=zone) for zone in (UTC, ZoneInfo(market_zone)))
+    zones = [own_zone] if own_zone else [market_zone] if stamp.date_only else ["UTC", market_zone]
+    return max(at.replace(tzinfo=ZoneInfo(zone)) for zone in zones)
 
 
 def _repeats(vague: Stamp, exact: Stamp) -> bool:
@@ -69,7 +70,7 @@ def _repeats(vague: Stamp, exact: Stamp) -> bool:
 def latest(stamps: Iterable[Stamp | None], market_zone: str) -> Stamp | None:
     found = [stamp for stamp in dict.fromkeys(stamps) if stamp]
     telling = (stamp for stamp in found if not any(_repeats(stamp, other) for other in found))
-    return max(telling, key=lambda stamp: _instant(stamp, market_zone), default=None)
+    return max(telling, key=lambda stamp: instant_of(stamp, market_zone), default=None)
 
 
 def latest_day(days: Iterable[str]) -> Stamp | None:

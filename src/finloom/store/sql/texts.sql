@@ -36,7 +36,7 @@ FROM stored.turns JOIN appearances USING (text_id) JOIN stored.texts USING (text
 
 CREATE VIEW call_issuers AS
 SELECT text_id, known_at, market_day(known_at) AS day, 'organization' AS type, issuer_key AS key, issuer AS ticker,
-    'organization:' || issuer_key AS own_id
+    'organization:' || issuer_key AS own_id, issuer_name, title, assumption IS DISTINCT FROM 'no date' AS is_dated
 FROM sightings WHERE genre = 'call' AND coalesce(issuer, issuer_key) IS NOT NULL;
 
 CREATE VIEW dated_mentions AS
