@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from finloom.schema.errors import InputError
 from finloom.schema.inputs import Table
-from finloom.sources.tables.numbers import read_number
+from finloom.sources.tables.numbers import LARGEST, read_number
 from finloom.sources.tables.sheet import Sheet
 
 
@@ -41,6 +41,7 @@ def read_splits(sheet: Sheet) -> Iterator[Table]:
     ratios = sheet.convert("ratio", _ratio, pa.float64())
     if sheet.columns.get("old_shares", "").casefold() == "tofactor":  # Polygon's ratio is the price's
         ratios = pc.divide(1.0, pc.if_else(pc.equal(ratios, 0), None, ratios))
-    ratios = pc.round(pc.coalesce(pc.divide(new, pc.if_else(pc.equal(old, 0), None, old)), ratios), 10)
+    ratios = pc.coalesce(pc.divide(new, pc.if_else(pc.equal(old, 0), None, old)), ratios)
+    ratios = pc.round(pc.if_else(pc.less(pc.abs(ratios), LARGEST), ratios, None), 10)
     sheet.require({"ratio": ratios}, "ratio")
     yield _actions(sheet, "ratio", pc.if_else(pc.equal(ratios, 1), None, ratios))

@@ -9,6 +9,7 @@ from finloom.schema.errors import InputError
 DECORATION = re.compile(r"[\s$€£¥₹'’]|^(?:Rs\.?|USD|EUR|GBP|INR)|(?:USD|EUR|GBP|INR)$")
 POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(,\d{2,3})*,\d{3})?(\.\d*)?([eE][-+]?\d+)?")
 COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+)?(,\d*)?([eE][-+]?\d+)?")
+LARGEST = 1e30  # no figure is larger, and sums and products of these cannot overflow
 ENDINGS = {"K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12, "%": 1.0}
 
 
@@ -33,6 +34,6 @@ def read_number(words: str, decimal_comma: bool = False) -> float:
         value = float(bare.replace(".", "").replace(",", ".") if decimal_comma else bare.replace(",", ""))
     except ValueError:
         value = math.nan
-    if not ((COMMA if decimal_comma else POINT).fullmatch(bare) and math.isfinite(value)):
+    if not ((COMMA if decimal_comma else POINT).fullmatch(bare) and abs(value) < LARGEST):
         raise InputError(f"{words[:40]!r} is not a number.")
     return value * scale

@@ -20,7 +20,7 @@ from finloom.sources.columns import MISSING, WORDS, find_columns
 from finloom.sources.files import File
 from finloom.sources.options import SourceOptions
 from finloom.sources.rows import Block, Row, as_words
-from finloom.sources.tables.numbers import has_decimal_comma, read_number
+from finloom.sources.tables.numbers import LARGEST, has_decimal_comma, read_number
 from finloom.sources.times import AmbiguousDate, TimeReader, date_in_path
 
 CHUNK = 50_000
@@ -246,4 +246,4 @@ def _plain_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
             values = pc.cast(pc.if_else(pc.is_in(column, pa.array(["", "null"])), None, column), pa.float64())
     except pa.ArrowException:
         return None
-    return values if pc.all(pc.is_finite(values), min_count=0).as_py() else None
+    return values if pc.all(pc.less(pc.abs(values), LARGEST), min_count=0).as_py() else None

@@ -37,7 +37,9 @@ def _entry(entry: dict[str, Any], source: str, file: File, options: SourceOption
     if not text:
         raise InputError("it has no text.")
     # feedparser's own dates take a time with no zone for UTC, which can be early.
-    stamps = {words: stated_time(words) for name in ("published", "updated") if (words := entry.get(name))}
+    # It makes a dictionary of an unknown tag's attributes, even under one of these names.
+    given = (entry.get(name) for name in ("published", "updated"))
+    stamps = {words: stated_time(words) for words in given if words and isinstance(words, str)}
     if unread := [words for words, stamp in stamps.items() if not stamp]:
         raise InputError(f"{unread[0][:40]!r} is not a whole date.")
     document = Document(checked_text(text), source, latest(stamps.values(), options.market_zone), title=title)
