@@ -4,7 +4,6 @@ import sys
 import duckdb
 import pyarrow as pa
 import pytest
-from pandas.testing import assert_frame_equal
 
 import finloom
 from finloom.api.demo import FIRST_DAY, SAMPLE
@@ -12,13 +11,7 @@ from finloom.ingest import pool
 from finloom.reader.reader import read_texts
 from finloom.schema.inputs import Document, Table
 from finloom.store.writer import Batch, Writer
-
-TABLES = ["facts", "documents", "mentions", "entities", "aliases", "companies", "prices", "fundamentals"]
-
-
-def assert_same(one, other):
-    for table in TABLES:
-        assert_frame_equal(one.sql(f"FROM {table}"), other.sql(f"FROM {table}"), check_exact=True)
+from tests.stores import assert_same
 
 
 def test_order_repeats_batches_and_workers_change_nothing(store, demo_store, monkeypatch):

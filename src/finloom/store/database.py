@@ -23,6 +23,7 @@ FORMAT_VERSION = 1
 STORAGE_VERSION = "v1.4.0"
 WRITER_MEMORY, READER_MEMORY = "1GB", "4GB"  # beyond these, DuckDB spills to disk what it can
 PATIENCE = 600  # seconds to wait for other programs
+FAILURES = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException, duckdb.OutOfMemoryException)
 # File locks belong to a process, so its own threads must take turns.
 _THREAD_TURNS: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 # A store and the copy that is read in its place during an audit (futures.py).
@@ -78,13 +79,15 @@ class Database:
             with self._turnstile():
                 if self.path.exists():
                     return
-                draft.unlink(missing_ok=True)
+                for leftover in (draft, Path(f"{draft}.wal")):
+                    leftover.unlink(missing_ok=True)
                 with scratch_connection() as connection:
                     connection.execute(f"ATTACH {literal(draft)} AS stored (STORAGE_VERSION '{STORAGE_VERSION}')")
                     connection.execute("USE stored;" + script("tables.sql"))
                     connection.execute("INSERT INTO meta VALUES (?, ?, ?, ?, ?)", [FORMAT_VERSION, *astuple(market)])
+                    connection.execute("CHECKPOINT stored")  # closing does this too, but is silent if the disk is full
                 draft.replace(self.path)
-        except (OSError, duckdb.IOException) as error:
+        except (OSError, *FAILURES) as error:
             raise StoreError(f"{self.name}: the store cannot be created ({error}).") from None
 
     def _read_market(self) -> Market:
@@ -141,10 +144,9 @@ class Database:
                 else:
                     turnstile.close()
                     yield connection
-        except (
-            duckdb.IOException,
-            duckdb.TransactionException,
-            duckdb.FatalException,
-            duckdb.OutOfMemoryException,
-        ) as error:
+        except FAILURES as error:
             raise StoreError(f"{self.name}: {error}. What was stored before is intact.") from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # how DuckDB passes on a Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
