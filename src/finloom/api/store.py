@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from finloom.api.view import View
+from finloom.cluster.connection import connect
 from finloom.schema.clock import When, check_zone
 from finloom.store import corrections
 from finloom.store.database import Database
@@ -42,6 +43,7 @@ class Store(View):
         ontology: AnyPath | None = None,
         entity_model: str | None = None,
         workers: int | None = None,
+        cluster: str | None = None,
         progress: Callable[[float, int], None] | None = None,
     ) -> "IngestSummary":
         """Add files, folders, archives and DataFrames. Rows that cannot be read are logged and listed in the summary.
@@ -50,7 +52,7 @@ class Store(View):
         `known_at` the time of rows that have none. `ticker` is for rows that name none, `tickers_as_of` the
         day on which a vendor's tables were saved, and `scale` the unit of statements that give none,
         such as "millions". `progress` is called with the share done and the documents so far.
-        `ontology` and `entity_model` are as in `reread`.
+        `ontology` and `entity_model` are as in `reread`. `cluster` is the address of a Ray cluster to read on.
         """
         from finloom.ingest.ingest import ingest
         from finloom.sources.options import SourceOptions
@@ -63,8 +65,9 @@ class Store(View):
             None if tickers_as_of is None else self.market.day(tickers_as_of),
         )
         walk = Walk(paths)
-        self._set_reader(ontology, entity_model)
-        return ingest(self.database, walk, options, said=said, workers=workers, progress=progress)
+        with connect(cluster) as joined:
+            self._set_reader(ontology, entity_model)
+            return ingest(self.database, walk, options, said=said, workers=workers, cluster=joined, progress=progress)
 
     def pull(
         self,
@@ -102,6 +105,7 @@ class Store(View):
         ontology: AnyPath | None = None,
         entity_model: str | None = None,
         workers: int | None = None,
+        cluster: str | None = None,
         progress: Callable[[float, int], None] | None = None,
     ) -> int:
         """Read again the texts that another reader or ontology read, and return how many. Corrections stay.
@@ -111,8 +115,9 @@ class Store(View):
         """
         from finloom.ingest.reread import reread
 
-        self._set_reader(ontology, entity_model)
-        return reread(self.database, workers=workers, progress=progress)
+        with connect(cluster) as joined:
+            self._set_reader(ontology, entity_model)
+            return reread(self.database, workers=workers, cluster=joined, progress=progress)
 
     def forget(self, source: AnyPath, *, dry_run: bool = False) -> dict[str, int]:
         """Remove what came from a file, a folder or an archive, or from a source by its name, and count the rows.

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from finloom.api.results import Result, Study, Volatility
+from finloom.cluster.connection import connect
 from finloom.forecast import audit as auditing
 from finloom.forecast import evaluation
 from finloom.forecast.links.task import Links
@@ -53,6 +54,7 @@ def evaluate(
     without: Sequence[str] = (),
     window: int | None = None,
     seeds: int = 1,
+    cluster: str | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Result:
@@ -61,7 +63,7 @@ def evaluate(
     `model` is a built-in's name, `package.module:Name`, a scikit-learn estimator or any `finloom.Model`. `features`
     keeps groups of features and `without` leaves them out; "graph" is all but the task's plain inputs. With a `window`,
     each fit sees only that many of the latest origins. `seeds` repeats the tested model. `progress` is told of each
-    fit. `options` are the task's own, such as `horizon`.
+    fit. `options` are the task's own, such as `horizon`. `cluster` is the address of a Ray cluster to run the folds on.
     """
     start = store.market.instant(test_from, start_of_day=True)
     end = store.instant if test_to is None else store.market.instant(test_to)
@@ -70,7 +72,8 @@ def evaluate(
     if seeds < 1:
         raise UsageError(f"seeds must be 1 or more, not {seeds}.")
     plan = Plan.of(task_named(task, options), model, features, without, window, progress)
-    return Result(**vars(evaluation.evaluate(store, plan, (start, end), seeds)))
+    with connect(cluster) as joined:
+        return Result(**vars(evaluation.evaluate(store, plan, (start, end), seeds, joined)))
 
 
 def audit(

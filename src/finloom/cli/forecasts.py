@@ -23,6 +23,7 @@ def evaluate(
     without: Without = None,
     window: Window = None,
     seeds: Annotated[int, Option(min=1, help="Repeat the model with this many seeds, and show the spread.")] = 1,
+    cluster: options.Cluster = None,
     predictions: Annotated[Path | None, Option(metavar="OUT.csv", help="Save the answer to every test case.")] = None,
     report: Report = None,
     alphalens: Annotated[
@@ -52,6 +53,7 @@ def evaluate(
             without=without or (),
             window=window,
             seeds=seeds,
+            cluster=cluster,
             progress=progress,
             **task_options,
         )

@@ -36,6 +36,7 @@ Encoding = Annotated[str | None, Option(help="The files' encoding, if it is not 
 OntologyFile = Annotated[str | None, Option(metavar="FILE.toml", help="Add concepts, products and relations.")]
 EntityModel = Annotated[str | None, Option(metavar="NAME", help="A Hugging Face model to find the names instead.")]
 Workers = Annotated[int | None, Option(min=1, help="Reading processes. Default: one a core.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Ray cluster.")]
 Unread = Annotated[Path | None, Option(metavar="OUT.csv", help="List every row that could not be read in this file.")]
 
 Llm = Annotated[str | None, Option(metavar="URL", help="Also ask a language model on this OpenAI-compatible server.")]

@@ -59,6 +59,7 @@ def ingest(
     ontology: options.OntologyFile = None,
     entity_model: options.EntityModel = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
     unread: options.Unread = None,
     form: options.OutputFormat = Format.TABLE,
 ) -> None:
@@ -82,6 +83,7 @@ def ingest(
             ontology=ontology,
             entity_model=entity_model,
             workers=workers,
+            cluster=cluster,
             progress=progress,
             **reading,
         )
@@ -97,11 +99,14 @@ def reread(
     ontology: options.OntologyFile = None,
     entity_model: options.EntityModel = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
 ) -> None:
     """Read again the stored texts that another version of the reader, or another ontology, read."""
     with reading_bar() as progress:
         opened = finloom.open(store, create=False)
-        count = opened.reread(ontology=ontology, entity_model=entity_model, workers=workers, progress=progress)
+        count = opened.reread(
+            ontology=ontology, entity_model=entity_model, workers=workers, cluster=cluster, progress=progress
+        )
     print(f"Read {count:,} texts again.")
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
+from finloom.cluster.connection import Cluster
 from finloom.forecast.fits import Fits
 from finloom.forecast.intervals import Estimate
 from finloom.forecast.plan import Plan
@@ -50,7 +51,9 @@ def _intervals(task: Task, measured: dict[str, dict[str, Estimate]]) -> pd.DataF
     return pd.DataFrame(rows, columns=["model", "metric", "value", "low", "high", "lead", "lead_low", "lead_high"])
 
 
-def _without_backdated(view: View, plan: Plan, fits: Fits, keys: pd.DataFrame) -> pd.DataFrame | None:
+def _without_backdated(
+    view: View, plan: Plan, fits: Fits, keys: pd.DataFrame, cluster: Cluster | None
+) -> pd.DataFrame | None:
     """The outputs for the same cases from a view with no backdated row, if it still has those cases."""
     strict = replace(view, with_backdated=False)
     try:
@@ -58,15 +61,18 @@ def _without_backdated(view: View, plan: Plan, fits: Fits, keys: pd.DataFrame) -
         rows = pd.MultiIndex.from_frame(dataset.cases.keys).isin(pd.MultiIndex.from_frame(keys))
         if not dataset.cases.keys[rows].reset_index(drop=True).equals(keys.reset_index(drop=True)):
             return None
-        return WalkForward(strict, plan, dataset, fits).outputs(plan.models, plan.inputs, rows)[0].set_axis(keys.index)
+        walk = WalkForward(strict, plan, dataset, fits, cluster)
+        return walk.outputs(plan.models, plan.inputs, rows)[0].set_axis(keys.index)
     except NotEnoughData:
         return None
 
 
-def evaluate(view: View, plan: Plan, period: tuple[datetime, datetime], seeds: int = 1) -> Evaluation:
+def evaluate(
+    view: View, plan: Plan, period: tuple[datetime, datetime], seeds: int = 1, cluster: Cluster | None = None
+) -> Evaluation:
     task, fits = plan.task, Fits(view)
     dataset = task.dataset(view, plan.all_inputs)
-    walk = WalkForward(view, plan, dataset, fits)
+    walk = WalkForward(view, plan, dataset, fits, cluster)
     rows = _test_rows(walk, *period)
     keys = dataset.cases.keys[rows]
     coverage = {name: float(dataset.covered[name][rows].mean()) for name in plan.inputs}
@@ -86,7 +92,7 @@ def evaluate(view: View, plan: Plan, period: tuple[datetime, datetime], seeds: i
     for name, maker in rivals.items():
         outputs[plain_name(task, name)] = walk.outputs({name: maker}, task.plain_inputs, rows)[0]
     if view.has_backdated():
-        if (strict := _without_backdated(view, plan, fits, keys)) is None:
+        if (strict := _without_backdated(view, plan, fits, keys, cluster)) is None:
             notes.append("These cases rest on backdated rows, so no result can be shown without those.")
         else:
             outputs[f"{plan.name} without backdated rows"] = strict

@@ -4,13 +4,13 @@ import hashlib
 import os
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from finloom.cluster.build import code_digest
 from finloom.forecast.models import is_built_in
 from finloom.forecast.protocols import Cases, Model, Saveable
 from finloom.forecast.task import Task
@@ -19,14 +19,8 @@ from finloom.store.view import View
 KEPT = 64  # the most files to keep; those used longest ago go first
 
 
-@cache
-def _code() -> bytes:
-    sources = sorted(Path(__file__).parents[1].rglob("*"))
-    return hashlib.sha256(b"".join(p.read_bytes() for p in sources if p.suffix in (".py", ".toml", ".sql"))).digest()
-
-
 def digest_of(settings: str, past: Cases) -> str:
-    digest = hashlib.sha256(_code() + f"{settings} {past.groups}".encode())
+    digest = hashlib.sha256(code_digest() + f"{settings} {past.groups}".encode())
     for frame in (past.keys, past.features, past.outcome, pd.DataFrame(past.target)):
         for name, column in () if frame is None else frame.items():
             values = column if column.dtype.kind in "fiu" else pd.util.hash_pandas_object(column, index=False)

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from finloom.cluster.connection import Cluster
 from finloom.forecast.fits import Fits, stamp
 from finloom.forecast.intervals import Estimate, estimates
 from finloom.forecast.models import is_built_in
 from finloom.forecast.plan import Plan
 from finloom.forecast.protocols import Cases, Dataset, Maker, Mask, Model
+from finloom.forecast.spread import spread
 from finloom.forecast.task import Task
 from finloom.schema.errors import FinloomError, InputError, NotEnoughData
 from finloom.store.view import View
@@ -36,13 +39,18 @@ def _blamed(name: str, model: Model) -> Iterator[None]:
 class WalkForward:
     """A fold's model learns only from the outcomes of earlier folds that were settled at its own first origin."""
 
-    def __init__(self, view: View, plan: Plan, dataset: Dataset, fits: Fits) -> None:
+    def __init__(self, view: View, plan: Plan, dataset: Dataset, fits: Fits, cluster: Cluster | None = None) -> None:
         self.plan, self.task, self.dataset, self._fits = plan, plan.task, dataset, fits
-        self._stamp = stamp(view, plan.task)
+        self._stamp, self._map = stamp(view, plan.task), partial(spread, cluster, view.database) if cluster else map
         self._origins = pd.DatetimeIndex(dataset.cases.keys["origin"])
         self._folds: list[int] = np.unique(dataset.fold).tolist()
         self._models: dict[tuple[str, tuple[str, ...], int, int], Model] = {}
         self._choices: dict[tuple[tuple[str, ...], int], str] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        """What another machine needs to run a fold."""
+        local = {"plan": replace(self.plan, progress=None), "_fits": Fits(), "_models": {}, "_map": map}
+        return vars(self) | local
 
     def _start(self, fold: int) -> pd.Timestamp:
         return self._origins[self.dataset.fold >= fold].min()
@@ -131,40 +139,46 @@ class WalkForward:
     def measure(self, tallies: pd.DataFrame) -> dict[str, Estimate]:
         return estimates(tallies, self.task.metrics, self.task.block)
 
-    def choose(self, models: Mapping[str, Maker], inputs: Sequence[str], fold: int) -> str:
-        """The first model, unless another beat it in the last run of folds by more than chance explains.
+    def _choose(self, models: Mapping[str, Maker], inputs: Sequence[str], start: int) -> str:
+        """The first model, unless another beat it in the run of folds before `start` by more than chance explains.
 
         Each is fitted once, at the start of that run. To follow whichever is merely ahead would be to chase noise.
         """
         first, *others = models
         span = self.task.validation_folds
-        start = fold - fold % span
-        key = (tuple(inputs), start)
-        if others and key not in self._choices:
-            self._choices[key] = first
-            earlier = [f for f in self._folds if start - span <= f < start and not self._shortfall(f)]
-            rows = np.isin(self.dataset.fold, earlier) & self._settled(start)
-            if rows.any():
-                cases = self.seen(inputs, earlier[0]).rows(rows)
-                records = {
-                    name: self.measure(
-                        self.tally(self.predict(name, self.fitted(name, make, inputs, earlier[0]), cases))
-                    )
-                    for name, make in models.items()
-                }
-                leads = {name: lead(self.task, records[name], records[first]) for name in others}
-                clear = [name for name in others if leads[name].interval[0] > 0]
-                self._choices[key] = max(clear, key=lambda name: leads[name].value, default=first)
-        return self._choices[key] if others else first
+        earlier = [f for f in self._folds if start - span <= f < start and not self._shortfall(f)]
+        rows = np.isin(self.dataset.fold, earlier) & self._settled(start)
+        if not rows.any():
+            return first
+        cases = self.seen(inputs, earlier[0]).rows(rows)
+        records = {
+            name: self.measure(self.tally(self.predict(name, self.fitted(name, make, inputs, earlier[0]), cases)))
+            for name, make in models.items()
+        }
+        leads = {name: lead(self.task, records[name], records[first]) for name in others}
+        clear = [name for name in others if leads[name].interval[0] > 0]
+        return max(clear, key=lambda name: leads[name].value, default=first)
+
+    def _names(self, models: Mapping[str, Maker], inputs: Sequence[str], folds: list[int]) -> list[str]:
+        """The model for each fold."""
+        if len(models) == 1:
+            return [*models] * len(folds)
+        keys = [(tuple(inputs), fold - fold % self.task.validation_folds) for fold in folds]
+        new = [key for key in dict.fromkeys(keys) if key not in self._choices]
+        self._choices |= zip(new, self._map(lambda key: self._choose(models, *key), new), strict=True)
+        return [self._choices[key] for key in keys]
 
     def outputs(
         self, models: Mapping[str, Maker], inputs: Sequence[str], rows: Mask, seed: int = 0
     ) -> tuple[pd.DataFrame, list[tuple[str, Model]]]:
         """Outputs for the chosen rows, and the model that gave each fold's."""
-        parts, chosen = [], []
-        for fold in np.unique(self.dataset.fold[rows]).tolist():
-            name = self.choose(models, inputs, fold)
+
+        def run(choice: tuple[str, int]) -> tuple[pd.DataFrame, Model]:
+            name, fold = choice
             model = self.fitted(name, models[name], inputs, fold, seed)
-            parts.append(self.predict(name, model, self.seen(inputs, fold).rows(rows & (self.dataset.fold == fold))))
-            chosen.append((name, model))
-        return pd.concat(parts).loc[self.dataset.cases.keys.index[rows]], chosen
+            return self.predict(name, model, self.seen(inputs, fold).rows(rows & (self.dataset.fold == fold))), model
+
+        folds = np.unique(self.dataset.fold[rows]).tolist()
+        names = self._names(models, inputs, folds)
+        parts, fitted = zip(*self._map(run, list(zip(names, folds, strict=True))), strict=True)
+        return pd.concat(parts).loc[self.dataset.cases.keys.index[rows]], list(zip(names, fitted, strict=True))

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 
+from finloom.cluster.connection import Cluster
 from finloom.ingest.pool import ReaderPool
 from finloom.ingest.stream import Progress, read_batches
 from finloom.reader.version import reader_version
@@ -11,14 +12,11 @@ from finloom.sources.options import SourceOptions
 from finloom.sources.walk import Walk
 from finloom.store.database import Database
 from finloom.store.view import View
-from finloom.store.writer import Said, Writer
+from finloom.store.writer import SOURCE_TABLES, Said, Writer
 
 log = logging.getLogger("finloom")
 
-ADDED = (
-    *("texts", "sightings", "facts", "prices", "fundamentals", "earnings", "actions", "series"),
-    *("companies", "renames", "memberships", "given_facts"),
-)
+ADDED = ("texts", "sightings", "facts", *(table for table in SOURCE_TABLES if table not in ("sightings", "turns")))
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,6 +59,7 @@ def ingest(
     *,
     said: Said,
     workers: int | None,
+    cluster: Cluster | None,
     progress: Progress | None,
 ) -> IngestSummary:
     view = View(database)
@@ -72,9 +71,8 @@ def ingest(
     def choose(text_ids: set[int], being_read: set[int]) -> set[int]:
         return writer.unread(text_ids - being_read)
 
-    for batch in read_batches(
-        walk, options, problems, choose=choose, pool=ReaderPool(settings, workers), progress=progress
-    ):
+    pool = ReaderPool(settings, workers, cluster)
+    for batch in read_batches(walk, options, problems, choose=choose, pool=pool, progress=progress):
         writer.commit(batch)
         documents += len(batch.documents)
         not_english += sum(not reading.is_english for _, reading in batch.readings.values())

@@ -1,5 +1,9 @@
-"""Spread reading over processes."""
+"""Spread reading over processes, of this machine or of a cluster."""
 
+import os
+import signal
+import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
@@ -8,6 +12,7 @@ from typing import Self
 
 import loky
 
+from finloom.cluster.connection import Cluster
 from finloom.reader.reader import read_texts
 from finloom.schema.errors import FinloomError, UsageError
 from finloom.schema.records import ReaderSettings, Readings
@@ -16,17 +21,30 @@ TASK = 125_000  # characters; a second or two of work, against half a second to 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does: one that is killed cannot stop its readers."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
 class ReaderPool:
     """Starts its processes only when given enough text to pay for them.
 
     loky's are used because, unlike the standard library's, they do not run the user's script again.
     """
 
-    def __init__(self, settings: ReaderSettings, workers: int | None) -> None:
+    def __init__(self, settings: ReaderSettings, workers: int | None, cluster: Cluster | None = None) -> None:
         if workers is not None and workers < 1:
             raise UsageError(f"workers must be 1 or more, not {workers}.")
         self._read = partial(read_texts, settings=settings)
-        self.workers: int = workers or loky.cpu_count()
+        self.workers: int = workers or (cluster.cores if cluster else loky.cpu_count())
+        self._cluster = cluster
         self._executor: loky.ProcessPoolExecutor | None = None
 
     def __enter__(self) -> Self:
@@ -52,9 +70,13 @@ class ReaderPool:
                 size = 0
             tasks[-1].append(text)
             size += len(text)
-        if self.workers == 1 or (len(tasks) < 2 and not self._executor):
+        if self._cluster:
+            results = self._cluster.map(self._read, tasks)
+        elif self.workers == 1 or (len(tasks) < 2 and not self._executor):
             results = map(self._read, tasks)
         else:
-            self._executor = self._executor or loky.ProcessPoolExecutor(self.workers, env=ONE_THREAD)
+            self._executor = self._executor or loky.ProcessPoolExecutor(
+                self.workers, env=ONE_THREAD, initializer=_follow, initargs=[os.getpid()]
+            )
             results = self._executor.map(self._read, tasks)
         return lambda: dict(zip(texts, zip(texts.values(), chain.from_iterable(results), strict=True), strict=True))

@@ -1,5 +1,6 @@
 """Read again the stored texts that another version of the reader read."""
 
+from finloom.cluster.connection import Cluster
 from finloom.ingest.pool import ReaderPool
 from finloom.ingest.stream import Progress
 from finloom.reader.version import reader_version
@@ -10,12 +11,12 @@ from finloom.store.writer import Batch, Writer
 TEXTS_A_BATCH = 5000
 
 
-def reread(database: Database, *, workers: int | None, progress: Progress | None) -> int:
+def reread(database: Database, *, workers: int | None, cluster: Cluster | None, progress: Progress | None) -> int:
     """Each batch replaces its old readings in one transaction, so a stopped run can simply be started again."""
     settings = View(database).reader_settings()
     writer = Writer(database, reader=reader_version(settings))
     stale = writer.stale()
-    with ReaderPool(settings, workers) as pool:
+    with ReaderPool(settings, workers, cluster) as pool:
         for start in range(0, len(stale), TEXTS_A_BATCH):
             texts = writer.texts(stale[start : start + TEXTS_A_BATCH])
             writer.commit(Batch(readings=pool.submit(texts)()), replace_readings=True)

@@ -16,6 +16,7 @@ from finloom.store.writer import Batch
 # Called with the share of the input that is done, and the number of documents so far.
 Progress = Callable[[float, int], None]
 TASKS_A_WORKER = 4
+MOST_TASKS = 128  # in a batch; it bounds the memory of the process that writes
 TABLE_ROWS = 250_000
 
 
@@ -62,7 +63,7 @@ def read_batches(
             progress(share, documents)
 
     with pool:
-        for batch in _batches(walk, options, TASK * TASKS_A_WORKER * pool.workers, problems):
+        for batch in _batches(walk, options, TASK * min(TASKS_A_WORKER * pool.workers, MOST_TASKS), problems):
             texts = {document.text_id: document.text for _, document in batch.documents}
             chosen = choose(set(texts), set(pending[0][1] if pending else ())) if texts else set()
             texts = {text_id: text for text_id, text in texts.items() if text_id in chosen}

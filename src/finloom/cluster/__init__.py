@@ -1,0 +1,1 @@
+"""Run functions on the machines of a Ray cluster."""
