@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from finloom.api.reading import extract, preview, read
     from finloom.api.results import Result, Study, Volatility
     from finloom.api.store import Store, open
-    from finloom.api.tasks import audit, evaluate, study, volatility
+    from finloom.api.tasks import audit, evaluate, stance, study, volatility
     from finloom.api.view import View
     from finloom.calls.endpoint import LanguageModel
     from finloom.forecast.audit import Audit
@@ -56,6 +56,7 @@ __all__ = [
     "open",
     "preview",
     "read",
+    "stance",
     "study",
     "volatility",
 ]
@@ -80,6 +81,7 @@ _HOMES = {
     "Study": "api.results",
     "Audit": "forecast.audit",
     "audit": "api.tasks",
+    "stance": "api.tasks",
     "study": "api.tasks",
     "volatility": "api.tasks",
     "Volatility": "api.results",

@@ -161,9 +161,22 @@ def reported(build, reports):
     return build(reports=reports)
 
 
+@pytest.fixture(scope="session")
+def small_encoder(tmp_path_factory, reports):
+    """A folder with an untrained BERT that knows the reports' words."""
+    transformers = pytest.importorskip("transformers", reason="needs the extra `neural`")
+    folder = tmp_path_factory.mktemp("encoder")
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *sorted(set(reports["text"].str.lower().str.findall("[a-z]+").sum()))]
+    transformers.BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    transformers.set_seed(0)
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    return str(folder)
+
+
 @pytest.fixture
-def stance_audit(reported):
-    return reported, {"as_of": "2020-09-03"}
+def stance_audit(reported, small_encoder):
+    return reported, {"as_of": "2020-09-03", "pretrained": small_encoder}
 
 
 @pytest.fixture(scope="session")

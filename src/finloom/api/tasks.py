@@ -5,6 +5,8 @@ from dataclasses import fields
 from datetime import date
 from typing import Any
 
+from pandas import DataFrame
+
 from finloom.api.results import Result, Study, Volatility
 from finloom.cluster.connection import connect
 from finloom.forecast import audit as auditing
@@ -103,6 +105,18 @@ def audit(
     return auditing.audit(
         store, plans, auditing.checked_cuts(store, first, cuts) if cuts else auditing.default_cuts(store, first)
     )
+
+
+def stance(
+    *paths: Any, features: Sequence[str] = (), without: Sequence[str] = (), reasons: bool = True, **options: Any
+) -> DataFrame:
+    """Label the reports in files or DataFrames long, short or education, with no store and no training.
+
+    `store.forecast("stance", *paths)` learns from the store's labels instead. Both take the same `options`.
+    """
+    task = task_named("stance", options)
+    assert isinstance(task, Stance)
+    return task.without_store(paths, Plan.of(task, "rules", features, without).inputs, reasons)
 
 
 def study(

@@ -88,6 +88,16 @@ class View(view.View):
         """
         return browsing.passages(self, subject_id, relation, object_id, Page(limit, offset))
 
+    def consensus(
+        self, asset: str | None = None, *, since: When | None = None, patterns: str | os.PathLike[str] | None = None
+    ) -> "DataFrame":
+        """How long or short each day's posts and analyses were on each asset, by a model trained before that day."""
+        from finloom.forecast.stance.consensus import consensus
+        from finloom.forecast.stance.patterns import load_patterns
+
+        start = None if since is None else self.market.instant(since, start_of_day=True)
+        return consensus(self, load_patterns(patterns), asset, start)
+
     def network(
         self,
         *,

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import finloom
 from finloom.api.plain import as_json, rows_of
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format
 from finloom.cli.output import check_writable, csv_saver, fitting_status, note, print_frame
+from finloom.cli.queries import open_view
 from finloom.cli.task_options import Features, ModelName, Report, TaskName, Window, Without, with_task_options
 
 
@@ -78,33 +79,62 @@ def evaluate(
 @with_task_options
 def forecast(
     task: TaskName,
-    about: Annotated[list[str] | None, Argument(help="What to forecast, such as tickers. Default: all.")] = None,
+    about: Annotated[list[str] | None, Argument(help="What to forecast, such as tickers, or for stance files.")] = None,
     as_of: options.AsOf = None,
     model: ModelName = "auto",
     features: Features = None,
     without: Without = None,
     window: Window = None,
     reasons: Annotated[bool, Option(help="Add columns that say why.")] = True,
+    columns: options.Columns = None,
+    date_format: options.DateFormat = None,
+    encoding: options.Encoding = None,
     store: options.StorePath = DEFAULT_STORE,
     form: options.OutputFormat = Format.TABLE,
     **task_options: Any,
 ) -> None:
     """Forecast from what was known at --as-of, with the model that an evaluation would use there."""
+    asked: dict[str, Any] = task_options | {
+        "columns": options.column_names(columns) or None,
+        "date_format": date_format,
+    }
+    asked |= {"encoding": encoding, "features": features or (), "without": without or (), "reasons": reasons}
     with fitting_status() as progress:
-        frame = finloom.open(store, create=False).forecast(
-            task,
-            *about or (),
-            as_of=as_of,
-            model=model,
-            features=features or (),
-            without=without or (),
-            window=window,
-            reasons=reasons,
-            progress=progress,
-            **task_options,
-        )
+        if task == "stance" and about and model in ("auto", "rules") and not store.expanduser().exists():
+            note(f"{store}: there is no store here.")
+            frame = finloom.stance(*about, **asked)
+        else:
+            frame = finloom.open(store, create=False).forecast(
+                task, *about or (), as_of=as_of, model=model, window=window, progress=progress, **asked
+            )
     saved = ", from a saved fit" * frame.attrs["saved"]
     note(f"Model: {frame.attrs['model']}{saved}. `finloom evaluate {task}` shows what its forecasts are worth.")
-    for line in frame.attrs["notes"]:
+    for line in (*frame.attrs["notes"], *frame.attrs["unread"]):
         note(line)
-    print_frame(frame.round(dict.fromkeys(frame.select_dtypes("float"), 4)) if form is Format.TABLE else frame, form)
+    if form is Format.TABLE:
+        rounded = [name for name in frame.select_dtypes("float") if name not in frame.attrs.get("exact", ())]
+        print_frame(frame.drop(columns=frame.attrs.get("details", [])).round(dict.fromkeys(rounded, 4)), form)
+    else:
+        print_frame(frame, form)
+    raise Exit(1 if frame.attrs["unread"] else 0)
+
+
+def consensus(
+    asset: Annotated[str | None, Argument(help="A ticker or a pair, such as AAPL or BTC/USDT. Default: all.")] = None,
+    since: options.Since = None,
+    as_of: options.AsOf = None,
+    patterns: Annotated[Path | None, Option(metavar="FILE", help="Your own list of price patterns.")] = None,
+    limit: options.Limit = 50,
+    store: options.StorePath = DEFAULT_STORE,
+    form: options.OutputFormat = Format.TABLE,
+) -> None:
+    """Show how long or short each day's posts and analyses were, from -1 to 1, by a model trained before that day."""
+    days = open_view(store, as_of).consensus(asset, since=since, patterns=patterns)
+    if ruled := days["date"][days["model"] == "rules"].nunique():
+        note(
+            f"{ruled:,} of {days['date'].nunique():,} days are from patterns, cue words and sentiment alone: too few "
+            "documents before them are labelled long and short, or bullish and bearish."
+        )
+    print_frame(
+        days[::-1].round(dict.fromkeys(days.select_dtypes("float"), 3)) if form is Format.TABLE else days, form, limit
+    )

@@ -24,7 +24,7 @@ for command in (
     *(demo.demo, reading.ingest, pull, reading.extract, reading.reread),
     *(queries.facts, queries.documents, queries.info, queries.sql, queries.unmapped, queries.categorise),
     *(corrections.link, corrections.merge, corrections.reject, corrections.forget),
-    *(forecasts.evaluate, forecasts.forecast, audit, study, volatility),
+    *(forecasts.evaluate, forecasts.forecast, forecasts.consensus, audit, study, volatility),
 ):
     app.command()(command)
 app.command()(call)

@@ -45,6 +45,8 @@ TASK_OPTIONS: dict[str, Any] = {
     ],
     "event": Annotated[str | None, Option(metavar="DATE", help="risk: the day of a scheduled release.")],
     "release_time": Annotated[str | None, Option(help="risk: pre (before the open), post or unknown.")],
+    "pretrained": Annotated[str | None, Option(metavar="NAME", help="stance: the encoder that finetuned starts from.")],
+    "asset": Annotated[str | None, Option(help="stance: forecast the store's latest documents on this asset.")],
     "encoder": Annotated[str | None, Option(help="Text vectors: reader (default), a Hugging Face name or a folder.")],
     "projection": Annotated[str | None, Option(help="fintechkg: none (default), linear, mlp or autoencoder.")],
     "snapshots": Annotated[int | None, Option(help="fintechkg: how many graphs of four months each. Default: 3.")],

@@ -21,3 +21,5 @@ class Chart:
     y: str = ""
     caption: str = ""
     percent: bool = False
+    right: str = ""
+    """The series of a line chart that has its own axis."""

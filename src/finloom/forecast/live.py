@@ -12,15 +12,24 @@ from finloom.store.view import View
 
 
 def forecast(view: View, plan: Plan, about: Sequence[str], reasons: bool) -> pd.DataFrame:
-    """The frame's `attrs` has the `model` that was used, whether a `saved` fit was, and `notes`."""
+    """The frame's `attrs` has the `model` that was used, whether a `saved` fit was, `notes` and what was `unread`.
+
+    A task may add `details`, the columns that are too wide for a printed table, and `exact`, those not to round.
+    """
     dataset, rows = plan.task.live(view, plan.inputs, about)
     if not rows.any():
         raise NotEnoughData(f"The store holds no case of {plan.task.name} to forecast by then.")
     fits = Fits(view, reuse_saved=True)
     walk = WalkForward(view, plan, dataset, fits)
-    outputs, chosen = walk.outputs(plan.models, plan.inputs, rows)
-    name, model = chosen[-1]
-    cases = walk.seen(plan.inputs, int(dataset.fold[rows].max())).rows(rows)
+    if stand_in := plan.task.stand_in(plan.name, dataset):
+        name, model, *notes = stand_in
+        cases = dataset.cases.rows(rows)
+        outputs = walk.predict(name, model, cases)
+    else:
+        outputs, chosen = walk.outputs(plan.models, plan.inputs, rows)
+        (name, model), notes = chosen[-1], []
+        cases = walk.seen(plan.inputs, int(dataset.fold[rows].max())).rows(rows)
     frame = plan.task.present(view, model, cases, outputs, about, reasons).reset_index(drop=True)
-    frame.attrs = {"model": name, "saved": fits.reused, "notes": [*dataset.notes, *frame.attrs.get("notes", ())]}
+    notes = [*notes, *dataset.notes, *frame.attrs.get("notes", ())]
+    frame.attrs |= {"model": name, "saved": fits.reused, "notes": notes, "unread": list(dataset.unread)}
     return frame

@@ -22,7 +22,7 @@ class Estimator:
     estimator: Any
     seed: int = 0
 
-    def fit(self, cases: Cases) -> Self:
+    def reseed(self) -> None:
         settings = self.estimator.get_params()
         # The first seed leaves a user's own alone. One left unset would make every run differ.
         self.estimator.set_params(
@@ -32,6 +32,9 @@ class Estimator:
                 if name.endswith("random_state") and isinstance(value, int | None)
             }
         )
+
+    def fit(self, cases: Cases) -> Self:
+        self.reseed()
         self.estimator.fit(cases.features.select_dtypes("number").fillna(0), cases.target)
         return self
 

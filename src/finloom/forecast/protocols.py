@@ -67,6 +67,8 @@ class Dataset:
     """Further columns of the outcome, which are scored but never learned from."""
     notes: Sequence[str] = ()
     """Assumptions to print with every result."""
+    unread: Sequence[str] = ()
+    """What could not be read of the files that a forecast was asked about."""
     teaches: Mask | None = None
     """The cases that models may learn from, if not all. One with no `dated` instant is there only for that."""
 

@@ -58,6 +58,8 @@ class Task(ABC):
     """The inputs that are neither graph nor text."""
     plain_words: ClassVar[str] = ""
     """What the table calls those, if they are too many to list."""
+    further_words: ClassVar[str] = "the graph and the text"
+    """What the verdict calls the other inputs."""
     needs_plain_inputs: ClassVar[bool] = False
     """True if no model can do without them."""
     lower_is_better: ClassVar[tuple[str, ...]] = ()
@@ -136,6 +138,10 @@ class Task(ABC):
         dataset = self.dataset(view, inputs)
         origins = dataset.cases.keys["origin"]
         return dataset, np.asarray(origins == origins.max())
+
+    def stand_in(self, model: str, dataset: Dataset) -> tuple[str, Model, str] | None:
+        """If a live forecast has too little to fit this model on: one that needs no fit, its name and a note."""
+        return None
 
     def present(
         self, view: View, model: Model, cases: Cases, outputs: pd.DataFrame, about: Sequence[str], reasons: bool

@@ -38,7 +38,8 @@ def verdict(
     plan: Plan, learner: str, outputs: Mapping[str, pd.DataFrame], measured: Measured, coverage: Mapping[str, float]
 ) -> str:
     """Whether one model did better with the inputs beyond the plain ones than without them."""
-    task, untested = plan.task, "The graph and the text were not tested:"
+    task, subject = plan.task, plan.task.further_words.capitalize()
+    untested = f"{subject} were not tested:"
     extra = {name: share for name, share in coverage.items() if name not in task.plain_inputs}
     if not extra:
         return f"{untested} their features were left out."
@@ -60,10 +61,10 @@ def verdict(
     figures = f"a gain of {gain.value:+.4f} in {next(iter(measured[learner]))}, 95% interval {low:+.4f} to {high:+.4f}"
     if len(left_out) == len(task.plain_inputs):
         return (
-            f"What the graph and the text add was not tested, as the model ran without {', '.join(left_out)} "
+            f"What {task.further_words} add was not tested, as the model ran without {', '.join(left_out)} "
             f"({learner} on {used} alone against {blind}: {figures})."
         )
     return (
-        f"The graph and the text {effect or 'added nothing that chance would not explain'} ({learner} with {used} "
+        f"{subject} {effect or 'added nothing that chance would not explain'} ({learner} with {used} "
         f"against without: {figures})."
     ) + f" Only the second of these had {', '.join(left_out)}." * bool(left_out)

@@ -35,7 +35,9 @@ def _series(chart: Chart) -> Iterator[Any]:
             red, green, blue = bytes.fromhex(colour[1:])
             yield go.Scatter(y=low, **band)
             yield go.Scatter(y=high, fill="tonexty", fillcolor=f"rgba({red},{green},{blue},0.18)", **band)
-        yield go.Scatter(x=x, y=y, name=_text(name), mode="lines", line_color=colour)
+        yield go.Scatter(
+            x=x, y=y, name=_text(name), mode="lines", line_color=colour, yaxis="y2" if name == chart.right else "y"
+        )
 
 
 def _traces(chart: Chart) -> Iterator[Any]:
@@ -65,6 +67,7 @@ def figure(chart: Chart) -> Any:
             "showlegend": sum(trace.showlegend is not False for trace in traces) > 1,
             "legend": {"orientation": "h", "y": -0.2 if chart.x else -0.1},
             "xaxis": {"title": _text(chart.x), "type": "category" if is_heatmap else "-"},
+            "yaxis2": {"title": _text(chart.right), "overlaying": "y", "side": "right", "showgrid": False},
             "yaxis": {
                 "title": _text(chart.y),
                 "tickformat": ".2~%" if chart.percent and not is_heatmap else "",

@@ -21,7 +21,10 @@ LONGEST_PASTE = 100_000
 
 
 def _forecast(path: Path, task: str, about: Sequence[str], as_of: str | None) -> DataFrame:
-    return finloom.open(path, create=False).forecast(task, *about, as_of=as_of)
+    store = finloom.open(path, create=False)
+    if task == "stance":  # its arguments are files, which a request must never name
+        return store.forecast(task, as_of=as_of, asset=about[0] if about else None)
+    return store.forecast(task, *about, as_of=as_of)
 
 
 class Explorer:

@@ -8,6 +8,8 @@ from finloom.forecast.ranking import neighbours, text_features
 from finloom.forecast.ranking.price_features import relative
 from finloom.forecast.ranking.risk import Risk
 from finloom.forecast.ranking.text_features import HALF_LIVES, Group
+from finloom.forecast.stance.consensus import votes_for_ranking
+from finloom.forecast.stance.patterns import load_patterns
 from finloom.store.view import View
 
 
@@ -28,6 +30,8 @@ def graph_features(view: View, risk: Risk, groups: Sequence[str]) -> Iterator[tu
                 yield name, neighbours.neighbour_features(panel, name, ties, signals)
     if "tone" in groups and len(tone := view.tone()):
         yield "tone", text_features.tone_features(panel, tone)
+    if "stance" in groups and (votes := votes_for_ranking(view, load_patterns())) is not None:
+        yield "stance", text_features.stance_features(panel, votes)
     if "sector" in groups and (companies := view.companies())[list(neighbours.TRADES)].notna().any(axis=None):
         moves = {f"move_{days}": relative(panel.trailing(days) / risk.volatility).clip(-9, 9) for days in (1, 5, 20)}
         yield "sector", neighbours.sector_features(panel, companies, view.market.zone, moves)

@@ -71,6 +71,7 @@ class Ranking(Task):
     inputs: ClassVar = {
         "prices": "ingest daily prices.",
         **dict.fromkeys(["events", "tone", *NEIGHBOURS], LINK),
+        "stance": "ingest analyses, or posts of which some are labelled long and short.",
         "sector": "ingest a company list with sectors, with --known-at if it has no date.",
     }
     lower_is_better: ClassVar = ("drawdown", "turnover")

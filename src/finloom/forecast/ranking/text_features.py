@@ -3,9 +3,11 @@
 import tomllib
 from importlib.resources import files
 
+import numpy as np
 import pandas as pd
 
 from finloom.forecast.ranking.panel import Panel
+from finloom.forecast.stance.assets import asset_key
 from finloom.schema.ontology import ontology
 
 # A group's features, and where its input had anything to say.
@@ -64,10 +66,22 @@ def net_events(panel: Panel, placed: pd.DataFrame) -> pd.DataFrame:
     return totals / totals.abs().clip(lower=1) ** 0.5
 
 
+def _moods(panel: Panel, placed: pd.DataFrame, values: pd.Series, name: str, volume: str) -> Group:
+    counts, totals = panel.total(placed), panel.total(placed, values)
+    short, long = (decayed(counts, half_life) + 0.1 for half_life in HALF_LIVES)
+    # The added constant pulls the mood about a company with few texts toward neutral.
+    features = {f"{name}_{h}": decayed(totals, h) / texts for h, texts in zip(HALF_LIVES, (short, long), strict=True)}
+    return features | {volume: short / long - 1}, _recent(counts)
+
+
 def tone_features(panel: Panel, tone: pd.DataFrame) -> Group:
     placed = panel.place(tone, "company")
-    counts, totals = panel.total(placed), panel.total(placed, placed["sentiment"])
-    short, long = (decayed(counts, half_life) + 0.1 for half_life in HALF_LIVES)
-    # The added constant pulls the tone of a company with few texts toward neutral.
-    features = {f"tone_{h}": decayed(totals, h) / texts for h, texts in zip(HALF_LIVES, (short, long), strict=True)}
-    return features | {"attention": short / long - 1}, _recent(counts)
+    return _moods(panel, placed, placed["sentiment"], "tone", "attention")
+
+
+def stance_features(panel: Panel, votes: pd.DataFrame) -> Group:
+    """A post counts at the first close after it, for the security that then has its ticker."""
+    day, column = np.nonzero(panel.has_bar.to_numpy())
+    bars = pd.DataFrame({"day": day, "column": column, "asset": panel.ticker(day, column).map(asset_key)})
+    placed = votes.assign(day=panel.first_day(votes["known_at"])).merge(bars, on=["day", "asset"])
+    return _moods(panel, placed, placed["long"] - placed["short"], "stance", "chatter")

@@ -7,25 +7,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from finloom.forecast.protocols import Cases
+from finloom.forecast.protocols import Cases, Dataset
 from finloom.schema.copies import LEAD, LINK
 from finloom.schema.errors import InputError
+from finloom.store.view import View
 
 LEAST_EXAMPLES, MOST_CLASSES = 5, 50
+GROWTH = 0.1
 GROUPS = {"words": ["text"], "patterns": [], "tone": ["tone"]}
 SPACE = re.compile(r"[\s.,'’\"]+")
 
 
 def as_cases(documents: pd.DataFrame, inputs: Sequence[str] = tuple(GROUPS)) -> Cases:
-    """`documents` has `known_at`, `id`, `text` and `tone`. Models find the patterns in the text themselves."""
-    keys = documents[["known_at", "id"]].rename(columns={"known_at": "origin"})
+    """`documents` has `known_at`, `id`, `text_id`, `text` and `tone`. Models find the patterns themselves."""
+    keys = documents[["known_at", "id", "text_id"]].rename(columns={"known_at": "origin"})
     return Cases(keys, documents[["text", "tone"]], GROUPS).only(inputs)
 
 
 def of_texts(texts: Sequence[str], labels: Sequence[str] | None = None) -> Cases:
     """Cases with no time and no tone, to fit or ask a model outside a store."""
     documents = pd.DataFrame({"text": list(texts), "tone": np.nan, "known_at": pd.Timestamp(0, tz="UTC")})
-    cases = as_cases(documents.assign(id=documents.index.astype(str)))
+    cases = as_cases(documents.assign(id=documents.index.astype(str), text_id=documents.index))
     return Cases(cases.keys, cases.features, cases.groups, target=None if labels is None else pd.Series(list(labels)))
 
 
@@ -81,3 +83,35 @@ def folds(days: pd.Series, is_new: NDArray[np.bool_], growth: float) -> NDArray[
         starts.append(known > fitted_on * (1 + needed))
         fitted_on, month = known if starts[-1] else fitted_on, (date.year, date.month)
     return np.cumsum(starts, dtype=np.int64)[day]
+
+
+def days_of(view: View, documents: pd.DataFrame) -> pd.Series:
+    return pd.Series(documents["known_at"].dt.tz_convert(view.market.zone).dt.date)
+
+
+def as_dataset(
+    view: View, labelled: pd.DataFrame, inputs: Sequence[str], asked: pd.DataFrame | None = None, *, refit: bool = False
+) -> Dataset:
+    """The labelled documents, then those `asked` about, which with `refit` have a fold of their own.
+
+    A text that was labelled in an earlier fold is left out: a model would only have to remember it.
+    """
+    documents = pd.concat([labelled, asked], ignore_index=True)
+    words, is_asked = documents["text"].map(wording), documents["label"].isna()
+    fold = pd.Series(folds(days_of(view, documents), ~words.duplicated().to_numpy(), GROWTH)) + refit * is_asked
+    is_kept = is_asked | (fold == fold.groupby(words).transform("first"))
+    documents = documents[is_kept].reset_index(drop=True)
+    labels, notes = spelled_alike(documents["label"].astype("str")), []
+    if (repeats := int((~is_kept).sum())) and asked is None:
+        notes.append(f"Left out {repeats:,} labelled documents that repeat a text which an earlier fold had.")
+    if (rare := rare_classes(labels)) and not too_few(labels):
+        notes.append(f"There are too few examples to learn {rare}: a class needs {LEAST_EXAMPLES} or more.")
+    covered = dict.fromkeys(inputs, np.ones(len(documents), bool)) | {"tone": documents["tone"].notna().to_numpy()}
+    return Dataset(
+        as_cases(documents, inputs),
+        fold[is_kept].to_numpy(),
+        labels.to_frame(),
+        documents["known_at"],
+        covered,
+        notes=notes,
+    )

@@ -32,13 +32,26 @@ def _characters(text: str) -> Units:
     return np.frombuffer(f" {plain} ".encode("utf-32-le"), np.uint32)
 
 
+def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    values = (values + np.uint64(1)) * MIXER
+    return values ^ (values >> np.uint64(29))
+
+
+def _short(hashes: NDArray[np.uint64]) -> NDArray[np.int64]:
+    return ((hashes * MIXER) >> np.uint64(64 - BITS)).astype(np.int64)
+
+
 @dataclass
 class Ngrams:
-    """Runs of 1 to `longest` units, `words` or `characters`. One counts if `least` training texts have it."""
+    """Runs of 1 to `longest` units, `words` or `characters`. One counts if `least` training texts have it.
+
+    With a `window`, so does each two units at most that far apart, in either order.
+    """
 
     unit: str = "words"
     longest: int = 2
     least: int = 1
+    window: int = 0
 
     def _runs(self, texts: Sequence[str]) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
         """Each distinct pair of a text and a run's hash, with its count."""
@@ -46,11 +59,15 @@ class Ngrams:
         row = np.repeat(np.arange(len(units)), [len(each) for each in units])
         flat = np.concatenate(units).astype(np.uint64)
         hashes, pairs = np.zeros(len(flat), np.uint64), []
-        for size in range(min(self.longest, len(flat))):
-            hashes = (hashes[: len(flat) - size] + flat[size:] + np.uint64(1)) * MIXER
-            hashes ^= hashes >> np.uint64(29)
-            pair = row[size:] << BITS | ((hashes * MIXER) >> np.uint64(64 - BITS)).astype(np.int64)
-            pairs.append(pair[row[size:] == row[: len(hashes)]])
+
+        def add(hashes: NDArray[np.uint64], gap: int) -> None:
+            pairs.append((row[gap:] << BITS | _short(hashes))[row[gap:] == row[: len(hashes)]])
+
+        for gap in range(min(self.longest, len(flat))):
+            hashes = _mixed(hashes[: len(flat) - gap] + flat[gap:])
+            add(hashes, gap)
+        for gap in range(1, min(self.window + 1, len(flat))):
+            add(_mixed(flat[gap:]) * _mixed(flat[:-gap]), gap)
         distinct, counts = np.unique(np.concatenate(pairs), return_counts=True)
         return distinct >> BITS, distinct & (2**BITS - 1), counts
 
@@ -63,6 +80,12 @@ class Ngrams:
 
     def rows(self, texts: Sequence[str]) -> Any:
         return self._matrix(*self._runs(texts), len(texts))
+
+    def weights_of(self, words: Sequence[str], weights: Any) -> Any:
+        """What one use of each word adds to a score with these weights, but for the length of its text."""
+        hashes = _short(_mixed(np.array([crc32(word.encode()) for word in words], np.uint64)))
+        column = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
+        return (self.hashes[column] == hashes) * self.rarity[column] * weights[column]
 
     def restore(self, hashes: Any, rarity: Any) -> Self:
         self.hashes, self.rarity = hashes, rarity

@@ -1,0 +1,136 @@
+"""Read the entry, target and stop prices that a report states. Where in doubt, none is read."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from finloom.forecast.stance.phrases import WORDS
+
+ROLES = ("entry", "target", "stop")
+HEAD = re.compile(
+    r"""(?<![\w$#@])(?=[bceilopst])(?:
+        (?P<entry>entry|entries|enter(?:ed|ing)?(?:\ (?:long|short))?(?=\ ?(?:at|@|around|near|above|below)))
+      | (?P<trade>(?:buy(?:ing)?|bought|long(?:ed)?|sell(?:ing)?|sold|short(?:ed|ing)?))
+        (?:[ -](?:limit|stop|zone|area|range|price|entry)|(?:\ (?-i:\$?[A-Z][A-Z./]{1,9}))?
+            (?=\ ?(?:[@:]|(?:at|around|near|above|below|between|from)\b)))
+      | (?P<target>target(?:s|ing)?|tgts?|tps?|t/p|pts?|take[ -]?profits?|objectives?|t(?=[1-5]\b))
+      | (?P<stop>stop[ -]?loss(?:es)?|stops?|s[/.]?l|invalidation)
+    )(?![^\W\d])
+    (?:[1-9](?![\d.,]\d|\d)|\ ?\#?[1-9](?=\ ?[:=@)]|\ ?[-–]\ |\ (?:at|is)\b|\ [$€£¥₹]?\d))?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+LINKING = re.compile(
+    r"""(?:[^\w\n$€£¥₹.!?,;+-]|[-–](?=\D)|(?<=\w)-|\n\W{0,3}\d[.)]\ (?=\W?\d)|\n(?=\W{0,3}\d(?![.)]\ ))|\b(?:
+        at|is|are|of|was|be|will|would|should|set|placed|moved|raised|lowered|cut|to|around|near|about|approx|above|below
+        |under|over|just|between|from|price|prices|level|levels|zone|area|range|point|remains|stays|now|rs\.?|usd|inr
+    )(?![^\W\d])){0,14}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+NUMBER = re.compile(r"[$€£¥₹]?[ ]?(?P<digits>\d+(?:[.,]\d+)*|\.\d+)(?P<thousands>k\b)?\$?", re.IGNORECASE)
+NEXT = re.compile(
+    r" ?(?P<range>[-–~]|to\b) ?| ?(?:, (?:and |then )?|[/&|;]|and\b|then\b|or\b) ?|\s+\d[.)] (?=\W?\d)|[ \n]+"
+)
+# A percentage, a ratio, a time, a date, a list's number, a number that goes on after a space, or a distance.
+NO_PRICE = re.compile(
+    r" ?%|: ?\$?\d|/\d{1,2}\b(?![.,]\d)|-\d\d-\d| 0\d\d\b|\) ?\d| ?[-–] ?[\d.]+ ?%"
+    r"| (?:dollars? )?(?:away|(?:below|above|under|from) (?:the |my )?(?:entry|current|here))",
+    re.IGNORECASE,
+)
+# The first target, or a year.
+COUNTED = re.compile(
+    r"(?:target|tp) [1-5](?![.,]?\d|k| ?[-–:=@)]| at| is| \W?\d)"
+    r"|\w+ from 20[0-3]\d\b|\D{1,20}20[0-3]\d (?:high|low|top|peak)",
+    re.IGNORECASE,
+)
+WORD = re.compile(r"[ -]?([^\W\d_]+)")
+# "Won't stop", "the Fed's inflation target" and "20 pts" announce no level.
+NO_HEAD = re.compile(
+    r"(?:n['’]?t|\bnot|\bnever|\bnon|\bto|\bwill|\binflation|\brevenue|\bsales|\bdelivery|\bproduction|\bgrowth|\bearnings"
+    r"|\beps|\bmargin|\brate|\bbest)[ -]$",
+    re.IGNORECASE,
+)
+FARTHEST = 3  # prices in one list are within this factor of their neighbour
+
+
+class Level(NamedTuple):
+    role: str
+    value: float
+    start: int
+    end: int
+
+
+def _value(digits: str) -> float | None:
+    """A comma parts thousands where it can, and is otherwise a decimal point."""
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d\d)*(,\d{3})+(\.\d+)?|\d*\.?\d+", digits):
+        return float(digits.replace(",", ""))
+    if re.fullmatch(r"(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+", digits):
+        return float(digits.replace(".", "").replace(",", "."))
+    return None
+
+
+def _price(text: str, at: int, role: str) -> Level | None:
+    if not (number := NUMBER.match(text, at)) or NO_PRICE.match(text, number.end()):
+        return None
+    if word := WORD.match(text, number.end()):
+        is_attached = word.start(1) == number.end() and not word[1].lower().startswith(("usd", "eur", "ish"))
+        if is_attached or word[1].lower() in WORDS["units"]:
+            return None
+    if not (value := _value(number["digits"])):
+        return None
+    end = number.end("thousands" if number["thousands"] else "digits")
+    return Level(role, round(value * 1000, 6) if number["thousands"] else value, number.start("digits"), end)
+
+
+def _prices(text: str, at: int, role: str) -> Iterator[Level]:
+    """A price, or a list or range of them."""
+    level = _price(text, at, role)
+    while level:
+        gap = NEXT.match(text, level.end + (text[level.end : level.end + 1] == "$"))
+        following = gap and _price(text, gap.end(), role)
+        if gap and following:
+            if gap["range"] and text[following.end - 1] in "kK" and level.value * 1000 / FARTHEST < following.value:
+                level = level._replace(value=round(level.value * 1000, 6))
+            if not 1 / FARTHEST < following.value / level.value < FARTHEST:
+                if gap[0] == " " and following.end - following.start == 3:
+                    return  # "25 700" may be one number
+                following = None
+        elif gap and gap["range"] and NUMBER.match(text, gap.end()):
+            return  # as in "20-30 pips"
+        yield level
+        level = following or None
+
+
+def read_levels(text: str) -> list[Level]:
+    """In the order of the text. `start` and `end` are those of the number."""
+    found: dict[int, Level] = {}
+    first_side = None
+    for head in HEAD.finditer(text):
+        role = next(name for name in ("trade", *ROLES) if head[name])
+        earlier = text[max(0, head.start() - 14) : head.start()]
+        if NO_HEAD.search(earlier) and not (role == "trade" and earlier.lower().endswith(("to ", "will "))):
+            continue
+        if head[0].lower() in ("pt", "pts") and re.search(r"\d ?$", earlier) and not head[0].isupper():
+            continue
+        link = LINKING.match(text, head.end())
+        assert link
+        if COUNTED.match(text, head.start()):
+            continue
+        levels = list(_prices(text, link.end(), "entry" if role == "trade" else role))
+        if len(levels) == 2 and "from" in link[0].lower() and "to" in text[levels[0].end : levels[1].start]:
+            levels = levels[:1] if role == "trade" else levels[1:]  # "long from 5 to 6", "target raised from 5 to 6"
+        if role == "trade" and levels:
+            side = head["trade"][0].lower() == "s"
+            first_side = side if first_side is None else first_side
+            if side != first_side:
+                continue  # in "buy at 5, sell at 6" the sale is no entry
+        found |= {level.start: level for level in levels if level.start not in found}
+    return [found[start] for start in sorted(found)]
+
+
+def side_of_levels(levels: list[Level]) -> int:
+    """1 if the first target, entry and stop lie as in a long trade, -1 as in a short one, and else 0."""
+    first = {level.role: level.value for level in reversed(levels)}
+    ordered = [first[role] for role in ("stop", "entry", "target") if role in first]
+    steps = {(later > earlier) - (later < earlier) for earlier, later in pairwise(ordered)}
+    return steps.pop() if len(steps) == 1 else 0
