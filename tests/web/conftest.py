@@ -14,6 +14,7 @@ def _serving():
         def serve(store, token=None):
             """Start a real server on a free port, and return a client of it."""
             listener = stack.enter_context(listen("127.0.0.1", 0, token))
+            listener.listen()
             running = server(Explorer(store), token)
             thread = threading.Thread(target=running.run, args=([listener],))
             thread.start()

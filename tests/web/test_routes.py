@@ -63,6 +63,13 @@ def test_a_forecast_is_the_librarys(demo, demo_store, ticker):
     assert found["rows"] == printed(demo_store.forecast("revenue", ticker, as_of=DAY))
 
 
+def test_a_call_is_analysed(demo, demo_store):
+    call = get(demo, "calls")["rows"][-1]
+    found = get(demo, "call", entity=call["ticker"], text_id=call["text_id"])
+    expected = json.loads(as_json(demo_store.call(call["ticker"], risk=False).to_dict()))
+    assert {**found, "risk": None, "notes": None} == {**expected, "notes": None}
+
+
 def test_sources_point_at_the_words(small):
     [edge] = get(small, "network", entity="AAA", relation="acquires")["edges"]
     [fact] = get(small, "sources", **{name: edge[name] for name in ("subject_id", "relation", "object_id")})["rows"]

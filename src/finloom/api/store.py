@@ -137,11 +137,11 @@ class Store(View):
 
     def merge(self, entity: str, into: str | None = None, *, undo: bool = False) -> dict[str, str]:
         """Make an entity that has no ticker part of another at every date, and return the ids of both."""
-        return corrections.merge(self.database, entity, into, undo=undo)
+        return corrections.merge(self, entity, into, undo=undo)
 
     def reject(self, fact_id: str, *, undo: bool = False) -> None:
         """Keep a fact, by the `fact_id` that `facts` gives, out of every view."""
-        corrections.reject(self.database, fact_id, undo=undo)
+        corrections.reject(self, fact_id, undo=undo)
 
     def forecast(
         self,

@@ -39,7 +39,7 @@ class View(view.View):
     def search(self, words: str = "", *, limit: int = 20) -> "DataFrame":
         """Entities with this ticker, or with a word of a name that starts so. No words give the companies.
 
-        The most often named come first.
+        `mentions` counts the uses of the names that match, and the most come first.
         """
         return browsing.search(self, words, limit)
 

@@ -11,6 +11,8 @@ from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE
 from finloom.cli.output import note
 
+LONGEST_WAIT = 15  # seconds; then it serves, more slowly until it is prepared
+
 
 def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
@@ -30,7 +32,12 @@ def serve(
 
     opened = finloom.open(store, create=False)
     with listen(host, port, token) as listener, suppress(KeyboardInterrupt):
-        running = server(Explorer(opened, reports), token)
+        explorer = Explorer(opened, reports)
+        running = server(explorer, token)
+        if not explorer.mirror.settled.wait(1):
+            note(f"Preparing {store} for quick answers.")
+            explorer.mirror.settled.wait(LONGEST_WAIT)
+        listener.listen()
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         note(f"Serving {store} at {address}/{'?token=TOKEN' * bool(token)} and its API at {address}/docs.")
         running.run([listener])

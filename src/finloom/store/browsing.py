@@ -10,8 +10,9 @@ from finloom.schema.clock import When
 from finloom.schema.errors import InputError, NotFound, check_choice
 from finloom.schema.names import name_key, ticker_key
 from finloom.store import queries
+from finloom.store.database import literal
 from finloom.store.frames import as_frame
-from finloom.store.lookup import find_entities
+from finloom.store.lookup import cleaned, could_link, find_entities, narrow_names, terms
 from finloom.store.queries import Question
 from finloom.store.questions import Page, Test, ask, fact_tests, why_unknown
 
@@ -21,15 +22,16 @@ if TYPE_CHECKING:
     from finloom.store.view import View
 
 CONTEXT = 300  # characters on each side of a sentence
-ORDERS = {"newest": "last_seen DESC", "sources": "sources DESC, last_seen DESC"}
+ORDERS = {"newest": "", "sources": "sources, "}
 # Each period's revenue is a claim of its own, but a deal is one claim whatever dates are given for it.
 # What is worked out from a table every quarter would bury the rest, so it is one claim, with its latest year.
 CLAIMS = """
     WITH said AS MATERIALIZED (
-        SELECT *, row_number() OVER (ORDER BY known_at, text_id, row_id, number, subject_id, object_id) AS place
+        SELECT *, row_number() OVER () AS place
         FROM {edges} WHERE {{}} AND NOT (basis = 'derived' AND starts_with(coalesce(predicate, ''), 'over '))
     ), claim AS (
-        SELECT max(place) AS place, min(known_at) AS first, count(*) AS facts, max(confidence) AS highest,
+        SELECT arg_max(place, ({order})) AS place, min(known_at) AS first, count(*) AS facts,
+            max(confidence) AS highest,
             count(DISTINCT coalesce(text_id::HUGEINT, hash(source))) FILTER (NOT is_copy) AS voices
         FROM said GROUP BY if(basis = 'derived', NULL, relation), {periods}
             if(list_contains(getvariable('mutual'), relation), least(subject_id, object_id), subject_id),
@@ -44,62 +46,76 @@ SHOWN_CLAIMS = f"""
     SELECT first_seen, last_seen, subject, relation, object, status, sources, facts, confidence, evidence, source,
         {queries.PERIOD}, subject_type, subject_ticker, subject_id, object_type, object_ticker, object_id, basis,
         fact_id
-    FROM with_evidence('page') ORDER BY {{}}
+    FROM with_evidence('page', 'page', 'page') ORDER BY {{}}
 """
 PASSAGES = f"""
     SELECT {queries.FACT_COLUMNS}, subject_start, subject_end, object_start, object_end,
         text[greatest(start - {CONTEXT}, 0) + 1:start] AS before, text["end" + 1:"end" + {CONTEXT}] AS after
-    FROM with_evidence('page') ORDER BY {{}}
+    FROM with_evidence('page', 'page', 'page')
+    LEFT JOIN (SELECT text_id, text FROM stored.texts SEMI JOIN page USING (text_id)) USING (text_id)
+    ORDER BY {{}}
 """
 PROFILE = """
-    SELECT entity, coalesce(listed.name, entities.name, replace(entity[instr(entity, ':') + 1:], '"', '')) AS name,
-        coalesce(type, CASE WHEN entity ^@ 'ticker:' OR company IS NOT NULL THEN 'organization'
-            WHEN entity ^@ 'index:' THEN 'sector' ELSE nullif(split_part(entity, ':', 1), 'name') END) AS type,
-        coalesce(listed.ticker, entities.ticker, if(entity ^@ 'ticker:', entity[8:], NULL)) AS ticker,
-        known_at, coalesce(mentions, 0) AS mentions
-    FROM wanted LEFT JOIN entities USING (entity) LEFT JOIN (
-        FROM listed_tickers WHERE day <= market_day(getvariable('as_of'))
-        QUALIFY row_number() OVER (PARTITION BY company ORDER BY until DESC, term) = 1
-    ) AS listed ON entity = company
+    WITH found AS (FROM (SELECT unnest(getvariable('wanted')) AS entity) LEFT JOIN entities USING (entity))
+    FROM described('found') ORDER BY mentions DESC, entity
 """
 TRADE = """
     SELECT arg_max(sector, known_at) AS sector, arg_max(industry, known_at) AS industry FROM companies WHERE company = ?
 """
 MATCHES = """
-    SELECT entity, name, type, ticker, known_at, mentions FROM entities
-    WHERE if($key = '', ticker IS NOT NULL, ticker = $ticker OR contains(' ' || lower(name), ' ' || $key))
-    ORDER BY ticker IS NOT DISTINCT FROM $ticker DESC, mentions DESC, entity LIMIT $limit
+    WITH matched AS (FROM linked_spellings WHERE {starts} OR linked_ticker {is_meant}), found AS (
+        FROM entities_of('matched') FULL JOIN (
+            SELECT DISTINCT entity FROM tickers
+            WHERE since <= getvariable('as_of') AND ({starts} OR ticker {is_meant})
+                AND (entity IN (SELECT company FROM listings) OR ticker NOT IN (SELECT term FROM listed_tickers))
+        ) USING (entity)
+    )
+    FROM described('found') ORDER BY (ticker {is_meant}) IS TRUE DESC, mentions DESC, entity LIMIT ?
 """
-SPAN = """
-    SELECT min(known_at) AS first, max(known_at) AS last FROM (
-        SELECT known_at FROM sightings UNION ALL SELECT known_at FROM given_facts
-        UNION ALL SELECT known_at FROM dated_figures UNION ALL SELECT known_at FROM earnings
-        UNION ALL SELECT known_at FROM series UNION ALL SELECT known_at FROM closes
-    ) WHERE known_at <= getvariable('as_of')
-"""
+DATED = {
+    "sightings": "sightings",
+    "given_facts": "given_facts",
+    "closes": "prices",
+    "dated_figures": "fundamentals",
+    "earnings": "earnings",
+    "actions": "actions",
+    "series": "series",
+    "membership": "memberships",
+}
 
 
 def search(view: "View", words: str, limit: int) -> "DataFrame":
+    words = cleaned(words).strip()
+    keys, ticker = dict.fromkeys([name_key(words, "person"), name_key(words)]), ticker_key(words)
     with view.session() as session:
-        values = {"key": name_key(words).strip(), "ticker": ticker_key(words), "limit": limit}
-        return as_frame(session.table(MATCHES, values))
+        if words:
+            starts = " OR ".join(f"starts_with(key, {literal(k)}) OR contains(key, {literal(' ' + k)})" for k in keys)
+            narrow_names(session, [starts, *could_link(*terms(session, [f"ticker:{ticker}"]))])
+            query = MATCHES.format(starts=starts, is_meant=f"= {literal(ticker)}")
+        else:
+            narrow_names(session, ["coalesce(type, 'organization') = 'organization'"])
+            query = MATCHES.format(starts="false", is_meant="IS NOT NULL")
+        return as_frame(session.table(query, [Page(limit).limit]))
 
 
 def entity(view: "View", words: str, *, alone: bool = False) -> dict[str, Any]:
     """Of several entities with one name, the most often named is meant, unless it must be `alone`."""
     with view.session() as session:
         if find_entities(session, words):
-            found = session.table(f"{PROFILE} ORDER BY mentions DESC, entity").to_pylist()
-            if alone and len(found) > 1:
-                raise InputError(f"{words!r} could be: {'; '.join(row['entity'] for row in found)}. Give the id.")
+            found = session.table(PROFILE).to_pylist()
+            if alone and len(named := [row["entity"] for row in found if row["mentions"]]) > 1:
+                raise InputError(f"{words!r} could be: {'; '.join(named)}. Give the id.")
             return {**found[0], **session.table(TRADE, [found[0]["entity"]]).to_pylist()[0]}
     raise NotFound(why_unknown(view, words))
 
 
 def span(view: "View") -> tuple[datetime | None, datetime | None]:
     with view.session() as session:
-        [ends] = session.table(SPAN).to_pylist()
-    return ends["first"], ends["last"]
+        parts = [f"SELECT known_at FROM {name}" for name, table in DATED.items() if session.has_rows(table)]
+        times = " UNION ALL ".join(["SELECT known_at FROM no_edges", *parts])
+        query = f"SELECT min(known_at), max(known_at) FROM ({times}) WHERE known_at <= getvariable('as_of')"
+        [(first, last)] = session.rows(query)
+    return first, last
 
 
 def claims(
@@ -115,8 +131,10 @@ def claims(
 ) -> "DataFrame":
     """`of_facts` chooses the facts to group, and `status` the claims, by their latest fact."""
     check_choice("order", order, ORDERS)
-    rows = CLAIMS.format(edges="dated_edges" if by_period else "edges", periods=BY_PERIOD * by_period)
-    question = Question("facts", rows, f"{ORDERS[order]}, place DESC", SHOWN_CLAIMS)
+    rows = CLAIMS.format(
+        edges="dated_edges" if by_period else "edges", periods=BY_PERIOD * by_period, order=queries.FACTS.order
+    )
+    question = Question("facts", rows, ORDERS[order] + queries.FACTS.order, SHOWN_CLAIMS).reversed()
     return ask(view, question, entity, since, of_facts, page, afterwards=fact_tests(view, status=status))
 
 
@@ -134,7 +152,7 @@ def _highlights(fact: dict[str, Any]) -> list[dict[str, Any]]:
 def passages(view: "View", subject: str, relation: str, object_id: str, page: Page) -> "DataFrame":
     other_end = "(object_id = ? OR subject_id = ? AND list_contains(getvariable('mutual'), relation))"
     tests = [*fact_tests(view, relation=relation), Test(other_end, object_id, object_id)]
-    tests.append(Test("(subject_id IN (FROM wanted) OR list_contains(getvariable('mutual'), relation))"))
+    tests.append(Test(f"({queries.IS_WANTED('subject_id')} OR list_contains(getvariable('mutual'), relation))"))
     question = Question("facts", queries.FACTS.rows, queries.FACTS.order, PASSAGES).reversed()
     rows = ask(view, question, subject, None, tests, page)
     offsets = [f"{role}_{side}" for role in ("subject", "object") for side in ("start", "end")]

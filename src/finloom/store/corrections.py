@@ -32,12 +32,12 @@ def _unmerge(view: View, entity: str) -> dict[str, str]:
     raise NotFound(f"{entity!r} is not merged into anything. The SQL table corrections lists the merges.")
 
 
-def merge(database: Database, entity: str, into: str | None, *, undo: bool) -> dict[str, str]:
+def merge(view: View, entity: str, into: str | None, *, undo: bool) -> dict[str, str]:
     if undo:
-        return _unmerge(View(database), entity)
+        return _unmerge(view, entity)
     if into is None:
         raise UsageError(f"Say what {entity!r} is to be merged into, or undo its merge.")
-    one, other = (browsing.entity(View(database), words, alone=True) for words in (entity, into))
+    one, other = (browsing.entity(view, words, alone=True) for words in (entity, into))
     kinds = {one["type"], other["type"]} - {None}
     if one["entity"] == other["entity"]:
         raise InputError(f"{entity!r} and {into!r} are one entity already: {one['entity']}.")
@@ -49,14 +49,14 @@ def merge(database: Database, entity: str, into: str | None, *, undo: bool) -> d
             f"{entity!r} ({one['type']}) and {into!r} ({other['type']}) cannot be merged. Both must be organizations, "
             "people, products or places."
         )
-    _record(database, "link_corrections", f"= {one['entity']}", other["entity"], True)
+    _record(view.database, "link_corrections", f"= {one['entity']}", other["entity"], True)
     return {"entity": one["entity"], "into": other["entity"]}
 
 
-def reject(database: Database, fact_id: str, *, undo: bool) -> None:
-    if not View(database).has_fact(fact_id):
+def reject(view: View, fact_id: str, *, undo: bool) -> None:
+    if not view.has_fact(fact_id):
         raise NotFound(f"No fact has the id {fact_id!r}. `finloom facts` shows each fact's id.")
-    _record(database, "rejections", fact_id, not undo)
+    _record(view.database, "rejections", fact_id, not undo)
 
 
 def set_reader_settings(database: Database, settings: ReaderSettings) -> None:

@@ -11,24 +11,16 @@ from finloom.store.lookup import find_entities, nearest_names
 from finloom.store.queries import NO_CONCEPT
 from finloom.store.view import END_OF_TIME, View
 
-# Sentences and files are found beforehand, so that the facts can stream out without being held or sorted.
-SENTENCES = f"""
-    SELECT text_id, start, "end", {queries.EVIDENCE} AS words
-    FROM stored.texts JOIN (SELECT DISTINCT text_id, start, "end" FROM candidate_facts) USING (text_id)
-"""
-FILES = """
-    SELECT row_id, min(parse_filename(path)) AS file FROM stored.origins SEMI JOIN table_facts USING (row_id) GROUP BY 1
-"""
 # A fact's own dates say when a spell starts or an event happened; those of a concept are only what it measures.
 FACTS = f"""
     SELECT known_at, subject, relation, object, status, predicate, basis, holds_until, fact_id, {queries.PERIOD},
         subject_type, subject_ticker, subject_id, object_type, object_ticker, object_id,
-        coalesce(evidence, words) AS evidence, coalesce(source, file) AS source, url, hash(fact_id) AS tiebreak,
-        if(text_id IS NULL, hash(coalesce(source, file), url, known_at), hash(text_id)) AS origin,
-        hash(coalesce(evidence, words, fact_id)) AS sentence,
+        evidence, source, url, hash(fact_id) AS tiebreak,
+        if(text_id IS NULL, hash(source, url, known_at), hash(text_id)) AS origin,
+        hash(coalesce(evidence, fact_id)) AS sentence,
         if(holds = 'interval' AND basis = 'table', on_market_clock(period_from, TIME '00:00'), NULL) AS starts_at,
         holds = 'instant' AND status = 'actual' AND object_type IS DISTINCT FROM 'concept' AS is_event, {{}}
-    FROM edges LEFT JOIN sentences USING (text_id, start, "end") LEFT JOIN files USING (row_id) WHERE {{}}
+    FROM with_evidence('edges', 'candidate_facts', 'table_facts') WHERE {{}}
 """
 # Each ticker's latest holder, with its name. A company's present ticker comes first.
 LISTED = """
@@ -47,9 +39,7 @@ def network_facts(view: View, *, concepts: bool, whole: bool, tables: bool = Fal
     with replace(view, with_derived=view.with_derived and concepts).session() as session:
         if not concepts:
             # Most facts are about concepts, and these need then be neither linked nor derived.
-            session.define("candidate_facts", "FROM stored.facts WHERE object_type != 'concept'")
-        session.define("sentences", SENTENCES, keep=True)
-        session.define("files", FILES, keep=True)
+            session.narrow(candidate_facts=["object_type != 'concept'"])
         query = FACTS.format("confidence, figures, is_copy" if whole else "", " AND ".join(tests))
         facts = with_periods(session.table(query))
         listed = session.table(LISTED)

@@ -96,7 +96,10 @@ def findings(session: Session) -> list[str]:
 
 
 def health(session: Session, tables: Collection[str] | None) -> dict[str, Any]:
-    query = "SELECT avg((ticker IS NOT NULL)::INTEGER) FROM mentions WHERE type = 'organization'"
+    query = """
+        SELECT sum(if(linked_ticker IS NULL, 0, uses)) / sum(uses)
+        FROM linked_spellings WHERE type = 'organization' AND basis = 'text'
+    """
     share = session.column(query)[0] if session.has_rows("mentions") else None
     session.heed_only(tables)
     return {"linked_share": share, "assumptions": assumptions(session), "findings": findings(session)}

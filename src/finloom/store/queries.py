@@ -43,22 +43,28 @@ FACTS = Question(
     "facts",
     "FROM edges WHERE {}",
     "known_at, text_id, row_id, number, subject_id, object_id",
-    f"SELECT {FACT_COLUMNS} FROM with_evidence('page') ORDER BY {{}}",
+    f"SELECT {FACT_COLUMNS} FROM with_evidence('page', 'page', 'page') ORDER BY {{}}",
 )
-DOCUMENTS = Question("documents", "FROM documents WHERE {}", "known_at, text_id")
+DOCUMENTS = Question(
+    "documents",
+    "SELECT text_id, known_at FROM appearances WHERE {}",
+    "known_at, text_id",
+    "FROM as_documents('page') ORDER BY {}",
+)
 FUNDAMENTALS = Question(
     "fundamentals",
     "SELECT * EXCLUDE (adds_up, assumption, row_id) FROM fundamentals WHERE {}",
     "company, concept, months, period_end, known_at, is_derived",
 )
 SOME_FIGURES = "SELECT *, period_end AS date FROM stored.fundamentals WHERE list_contains(?, concept)"
-# The rows about the entities that `find_entities` has put in `wanted`.
+# The rows about the entities that the session is narrowed to (lookup.py).
+IS_WANTED = "list_contains(getvariable('wanted'), {})".format
 ABOUT = {
-    "facts": "(subject_id IN (FROM wanted) OR object_id IN (FROM wanted))",
-    "documents": """(text_id IN (SELECT text_id FROM mentions WHERE entity IN (FROM wanted)) OR text_id IN (
-        SELECT text_id FROM sightings WHERE ticker IN (FROM wanted_tickers) OR issuer_key IN (FROM wanted_keys)
-    ))""",
-    "fundamentals": "company IN (FROM wanted)",
+    "facts": f"({IS_WANTED('subject_id')} OR {IS_WANTED('object_id')})",
+    "documents": f"""text_id IN (
+        SELECT text_id FROM mentions WHERE {IS_WANTED("entity")} UNION ALL SELECT text_id FROM tagged_sightings
+    )""",
+    "fundamentals": IS_WANTED("company"),
 }
 # A ticker's bars are those of its latest holder in the view, under whatever tickers that has had.
 BARS = """
@@ -87,8 +93,7 @@ TABLES = {
     "corrections": """
         SELECT recorded_at, 'link' AS kind, key AS what, ticker FROM corrected_names
         UNION ALL SELECT recorded_at, 'merge', merged_id, into_id FROM merges
-        UNION ALL SELECT max(recorded_at), 'reject', fact_id, NULL
-        FROM stored.rejections SEMI JOIN rejected USING (fact_id) GROUP BY fact_id ORDER BY ALL
+        UNION ALL SELECT recorded_at, 'reject', fact_id, NULL FROM rejected ORDER BY ALL
     """,
 }
 EDGES = f"""

@@ -86,6 +86,8 @@ def ask(
     def run(view: "View", *, with_rows: bool) -> tuple[pa.Table, int, bool]:
         with view.session() as session:
             is_known = entity is None or bool(find_entities(session, entity))
+            if entity is not None and "dated_edges" in question.rows:
+                session.keep("dated_facts")
             rows = session.table(question.query(conditions, page.limit, page.offset), values) if with_rows else None
             if rows is None or (not len(rows) and (page.offset or page.limit == 0)):
                 return rows, session.column(question.count(conditions), values)[0], is_known

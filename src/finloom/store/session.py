@@ -4,9 +4,10 @@ One that is small or used several times is a table there, worked out once, which
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -16,9 +17,9 @@ from finloom.store.frames import with_periods
 from finloom.store.listings import listings
 from finloom.store.merges import merged
 
-SCRIPTS = ("time", "identity", "texts", "markets", "statements", "derived", "graph", "checks")
+SCRIPTS = ("time", "identity", "texts", "names", "markets", "statements", "derived", "graph", "checks")
 # A name that is read from or called, but not one of `stored`.
-USE = re.compile(r"(?:FROM|JOIN|UNPIVOT) (\w+)\b(?!\.)|\('(\w+)'\)|\b(\w+)(?=\()")
+USE = re.compile(r"(?:FROM|JOIN|UNPIVOT) (\w+)\b(?!\.)|\('(\w+)'(?:, '(\w+)', '(\w+)')?\)|\b(\w+)(?=\()")
 # The parts of the graph, each with the tables that it needs a row in. Planning a part costs time even if it is empty.
 TABLE_FACTS = {
     "trends": ["fundamentals", "series"],
@@ -33,9 +34,17 @@ EDGES = {
     "given_edges": ["given_facts"],
     "table_edges": [table for tables in TABLE_FACTS.values() for table in tables],
 }
+USES = {
+    "mention_uses": ["mentions"],
+    "concept_uses": ["facts"],
+    "issuer_uses": ["sightings WHERE issuer_key IS NOT NULL"],
+    "given_uses": ["given_facts"],
+}
+RETWEETS = "texts WHERE starts_with(text, 'RT @')"
 SYMBOLS = """
-    SELECT DISTINCT NULL::DATE AS period_from, NULL::DATE AS period_to, period, day, status, year_end
-    FROM edges WHERE period IS NOT NULL
+    SELECT NULL::DATE AS period_from, NULL::DATE AS period_to, *
+    FROM (SELECT DISTINCT period, day, status FROM dated_facts WHERE period IS NOT NULL),
+        (SELECT year_end FROM year_ends UNION SELECT 12)
 """
 CHECKS = {
     "jumps": ["prices"],
@@ -46,82 +55,154 @@ CHECKS = {
 }
 
 
+class Definition(NamedTuple):
+    kind: str
+    body: str
+    parameters: str = ""
+
+
 @cache
-def _definitions() -> dict[str, str]:
-    text = re.sub(r"(?m)^--.*", "", "".join(script(f"{name}.sql") for name in SCRIPTS))
-    return {found[1]: found[0] for found in re.finditer(r"CREATE (?:VIEW|TABLE|MACRO) (\w+)[^;]*", text)}
+def definitions(*scripts: str) -> dict[str, Definition]:
+    text = re.sub(r"(?m)^--.*", "", "".join(script(f"{name}.sql") for name in scripts))
+    found = re.findall(r"CREATE (VIEW|TABLE|MACRO) (\w+)(\([^)]*\))? AS([^;]*)", text)
+    return {name: Definition(kind, body, parameters) for kind, name, parameters, body in found}
+
+
+@lru_cache(maxsize=512)
+def _uses(query: str) -> list[str]:
+    return list(dict.fromkeys(name for found in USE.findall(query) for name in found if name))
+
+
+def _filtered(query: str, conditions: Sequence[str], *, apart: bool) -> str:
+    """The rows that meet any condition. DuckDB skips parts of a sorted table only for one that stands `apart`."""
+    if not (apart and conditions):
+        return f"FROM ({query}) WHERE {' OR '.join(conditions) or 'false'}"
+    return " UNION ALL ".join(
+        f"FROM ({query}) WHERE ({condition})" + "".join(f" AND ({earlier}) IS NOT TRUE" for earlier in conditions[:at])
+        for at, condition in enumerate(conditions)
+    )
+
+
+@dataclass
+class Workspace:
+    """A connection, with what sessions have left on it. `prepared` stands in for the scripts' own definitions."""
+
+    connection: Connection
+    prepared: Mapping[str, Definition] = field(default_factory=dict)
+    filled: dict[str, bool] = field(default_factory=dict)
+    made: dict[str, object] = field(default_factory=dict)
 
 
 class Session:
-    """`variables` are those that the scripts name in their first lines."""
+    """`variables` are those that the scripts name in their first lines, in SQL."""
 
     def __init__(
-        self, connection: Connection, market: Market, variables: dict[str, Any], *, with_derived: bool = True
+        self, workspace: Workspace, market: Market, variables: dict[str, Any], *, with_derived: bool = True
     ) -> None:
         facts = {name: tables for name, tables in TABLE_FACTS.items() if with_derived or name not in DERIVED}
-        self._connection, self._market = connection, market
-        self._made: set[str] = set()
+        self._workspace, self._connection, self._market = workspace, workspace.connection, market
+        self._defined = {**definitions(*SCRIPTS), **workspace.prepared}
+        self._conditions: dict[str, Sequence[str]] = {}
+        self._current: set[str] = set()
         self._heeded: Collection[str] | None = None
-        self._filled: dict[str, bool] = {}
-        self._makers: dict[str, Callable[[], object]] = {
-            "listings": lambda: connection.register("listings", listings(connection)),
-            "merged": lambda: connection.register(
-                "merged", merged(self.table("FROM merges"), self.table("FROM listings"))
-            ),
+        self._given: dict[str, Callable[[], pa.Table]] = {
+            "listings": lambda: listings(self._connection),
+            "merged": lambda: merged(self.table("FROM merges"), listings(self._connection)),
             "closes": self._closes,
             "periods": self._periods,
-            "all_edges": lambda: self._union("all_edges", "no_edges", EDGES),
-            "findings": lambda: self._union("findings", "no_findings", CHECKS),
-            "table_facts": lambda: self._union("table_facts", "no_table_facts", facts),
         }
-        connection.execute(";".join(f"SET VARIABLE {name} = {value}" for name, value in variables.items()))
+        self._chosen: dict[str, Callable[[], str]] = {
+            "all_edges": lambda: self._union("no_edges", EDGES),
+            "findings": lambda: self._union("no_findings", CHECKS),
+            "table_facts": lambda: self._union("no_table_facts", facts),
+            "name_uses": lambda: self._union("no_uses", USES),
+            "text_edges": lambda: "FROM retweeted_edges" if self.has_rows(RETWEETS) else "FROM stated_edges",
+        }
+        self.set(**variables)
+
+    def set(self, **variables: object) -> None:
+        made = self._workspace.made
+        if changed := {name: value for name, value in variables.items() if made.get(f"${name}") != value}:
+            self._connection.execute(";".join(f"SET VARIABLE {name} = {value}" for name, value in changed.items()))
+            made |= {f"${name}": value for name, value in changed.items()}
 
     def has_rows(self, *tables: str) -> bool:
         """Whether any of the stored tables has a row, at whatever time."""
         tables = tuple(table for table in tables if self._heeded is None or table.split()[0] in self._heeded)
+        filled = self._workspace.filled
         for table in tables:
-            if table not in self._filled:
-                self._filled[table] = bool(self._connection.execute(f"FROM stored.{table} LIMIT 1").fetchall())
-        return any(self._filled[table] for table in tables)
+            if table not in filled:
+                filled[table] = bool(self._connection.execute(f"SELECT 1 FROM stored.{table} LIMIT 1").fetchall())
+        return any(filled[table] for table in tables)
 
     def heed_only(self, tables: Collection[str] | None) -> None:
         """Leave out the checks and the parts of the graph that rest on none of these stored tables."""
         self._heeded = tables
 
-    def _closes(self) -> None:
+    def _union(self, empty: str, parts: dict[str, list[str]]) -> str:
+        chosen = [empty, *(part for part, tables in parts.items() if self.has_rows(*tables))]
+        return " UNION ALL BY NAME ".join(f"FROM {part}" for part in chosen)
+
+    def _closes(self) -> pa.Table:
         days = self._connection.sql("SELECT DISTINCT date FROM stored.prices").to_arrow_table()
         closes = pa.array(self._market.closes(days["date"].to_pylist()), pa.timestamp("us", "UTC"))
-        self._connection.register("closes", days.append_column("known_at", closes))
+        return days.append_column("known_at", closes)
 
-    def _periods(self) -> None:
+    def _periods(self) -> pa.Table:
         symbols = self.table(SYMBOLS)
-        days = with_periods(symbols)
-        self._connection.register("periods", pa.table([*days.columns[:2], *symbols.columns[2:]], symbols.column_names))
+        return pa.table([*with_periods(symbols).columns[:2], *symbols.columns[2:]], symbols.column_names)
 
-    def _union(self, name: str, empty: str, parts: dict[str, list[str]]) -> None:
-        chosen = [empty, *(part for part, tables in parts.items() if self.has_rows(*tables))]
-        self.define(name, " UNION ALL BY NAME ".join(f"FROM {part}" for part in chosen))
+    def _make(self, name: str, values: Sequence[Any] = ()) -> None:
+        self._current.add(name)
+        if name not in self._defined and name in self._given:
+            self._connection.register(f"{name}_rows", self._given[name]())
+            self._defined[name] = Definition("TABLE", f"FROM {name}_rows")
+        elif name not in self._defined:
+            self._defined[name] = Definition("VIEW", self._chosen[name]())
+        kind, body, parameters = self._defined[name]
+        self.prepare(body)
+        if name in self._conditions:
+            body = _filtered(body, self._conditions[name], apart=name in self._workspace.prepared)
+        # Views and macros are read again at each use, so one that an earlier session made is as good as new.
+        before = self._workspace.made.get(name)
+        if kind == "TABLE" or before != (kind, body):
+            if isinstance(before, tuple) and before[0] != kind:
+                self._connection.execute(f"DROP {before[0]} IF EXISTS {name}")
+            self._connection.execute(f"CREATE OR REPLACE TEMP {kind} {name}{parameters} AS {body}", values)
+            self._workspace.made[name] = kind, body
 
-    def _prepare(self, query: str) -> None:
-        for name in dict.fromkeys(name for found in USE.findall(query) for name in found):
-            if name not in self._made and (name in self._makers or name in _definitions()):
-                self._made.add(name)
-                if name in self._makers:
-                    self._makers[name]()
-                else:
-                    self._prepare(_definitions()[name])
-                    self._connection.execute(_definitions()[name])
+    def prepare(self, query: str) -> None:
+        """Make all that a query uses."""
+        for name in _uses(query):
+            if name not in self._current and (name in self._defined or name in self._given or name in self._chosen):
+                self._make(name)
 
     def define(self, name: str, query: str, values: Sequence[Any] = (), *, keep: bool = False) -> None:
         """Name a query, in place of any view of that name. With `keep`, it is run now and once."""
-        self._prepare(query)
-        self._made.add(name)
-        self._connection.execute(f"CREATE OR REPLACE {'TABLE' if keep else 'VIEW'} {name} AS {query}", values)
+        self._defined[name] = Definition("TABLE" if keep else "VIEW", query)
+        self._make(name, values)
+
+    def narrow(self, **conditions: list[str]) -> None:
+        """Keep views, if they come to be used, to the rows that meet any of their conditions, and no earlier ones.
+
+        A condition reads only stored tables: it holds users' words, so it is not searched for the names of views.
+        """
+        self._conditions |= conditions
+        self._current -= {
+            name for name in self._current if name not in self._defined or self._defined[name].kind != "TABLE"
+        }
+
+    def keep(self, name: str) -> None:
+        """Work a view out once, as it will be used several times."""
+        self._defined[name] = self._defined[name]._replace(kind="TABLE")
 
     def table(self, query: str, values: Sequence[Any] | dict[str, Any] = ()) -> pa.Table:
-        self._prepare(query)
+        self.prepare(query)
         return self._connection.sql(query, params=values or None).to_arrow_table()
 
-    def column(self, query: str, values: Sequence[Any] = ()) -> list[Any]:
-        self._prepare(query)
-        return [row[0] for row in self._connection.execute(query, values).fetchall()]
+    def rows(self, query: str, values: Sequence[Any] | dict[str, Any] = ()) -> list[tuple[Any, ...]]:
+        self.prepare(query)
+        return self._connection.execute(query, values).fetchall()
+
+    def column(self, query: str, values: Sequence[Any] | dict[str, Any] = ()) -> list[Any]:
+        return [row[0] for row in self.rows(query, values)]

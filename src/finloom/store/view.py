@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -19,12 +19,14 @@ from finloom.schema.records import ReaderSettings
 from finloom.store import overview, queries, sandbox
 from finloom.store.database import Database, literal
 from finloom.store.frames import as_frame, with_periods
-from finloom.store.lookup import find_entities
+from finloom.store.lookup import cleaned, find_entities, narrow_to_ticker, terms
 from finloom.store.questions import BASES, Page, Test, ask, fact_tests
-from finloom.store.session import Session
+from finloom.store.session import Session, Workspace
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from finloom.store.replica import Replica
 
 log = logging.getLogger("finloom")
 
@@ -37,6 +39,7 @@ class View:
 
     With `dated_links`, each row is linked to companies using only the texts known with it, so that one view can serve
     every earlier origin of a forecast. Without `with_derived`, the facts that follow from figures are not worked out.
+    `replica` may give a copy that is quicker to read than the store's file.
     """
 
     database: Database
@@ -44,6 +47,7 @@ class View:
     with_backdated: bool = True
     dated_links: bool = False
     with_derived: bool = True
+    replica: "Callable[[], Replica | None] | None" = None
 
     @property
     def market(self) -> Market:
@@ -57,22 +61,32 @@ class View:
         """For saying what is known only later."""
         return replace(self, instant=END_OF_TIME)
 
-    @contextmanager
-    def session(self) -> Iterator[Session]:
-        """For the other modules of the store."""
+    @property
+    def variables(self) -> dict[str, Any]:
+        """Those of the scripts in `sql/`."""
         relations = ontology().relations.values()
-        variables = {
+        return {
             "as_of": f"TIMESTAMPTZ {literal(self.instant)}",
             "zone": literal(self.market.zone),
             **{name: f"TIME {literal(getattr(self.market, name))}" for name in ("opens_at", "closes_at")},
             "with_backdated": self.with_backdated,
             "dated_links": self.dated_links,
+            "with_history": self.dated_links,
+            "wanted": "NULL::VARCHAR[]",
             "standing": [relation.name for relation in relations if relation.scenario == "network"],
             "events": [relation.name for relation in relations if relation.scenario != "network"],
             "mutual": [relation.name for relation in relations if relation.symmetric],
         }
-        with self.database.connect() as connection:
-            yield Session(connection, self.market, variables, with_derived=self.with_derived)
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """For the other modules of the store."""
+        if replica := self.replica and self.replica():
+            with replica.lend(prepared=self.with_backdated and not self.dated_links) as workspace:
+                yield Session(workspace, self.market, self.variables, with_derived=self.with_derived)
+        else:
+            with self.database.connect() as connection:
+                yield Session(Workspace(connection), self.market, self.variables, with_derived=self.with_derived)
 
     def _fetch(self, query: str, values: Sequence[Any] = ()) -> pa.Table:
         with self.session() as session:
@@ -119,7 +133,9 @@ class View:
         offset: int = 0,
     ) -> "DataFrame":
         """Documents that mention `entity` or are tagged with it, and that hold every word of `search`, in any case."""
-        tests = [Test("contains(lower(text), lower(?))", word) for word in (search or "").split()]
+        words = cleaned(search or "").split()
+        has_words = " AND ".join(["contains(lower(text), lower(?))"] * len(words))
+        tests = [Test(f"text_id IN (SELECT text_id FROM stored.texts WHERE {has_words})", *words)] * bool(words)
         tests += [] if text_id is None else [Test("text_id = ?", int(text_id))]
         return ask(self, queries.DOCUMENTS.reversed(newest_first), entity, since, tests, Page(limit, offset))
 
@@ -128,7 +144,11 @@ class View:
 
     def prices(self, ticker: str | None = None) -> "DataFrame":
         """Daily bars, each with its `return` since the bar before. A ticker gives all the bars of its latest holder."""
-        return self._table("prices") if ticker is None else as_frame(self._fetch(queries.BARS, [ticker_key(ticker)]))
+        if ticker is None:
+            return self._table("prices")
+        with self.session() as session:
+            narrow_to_ticker(session, ticker := ticker_key(cleaned(ticker)))
+            return as_frame(session.table(queries.BARS, [ticker]))
 
     def has_prices(self) -> bool:
         return bool(len(self._fetch("SELECT 1 FROM prices LIMIT 1")))
@@ -161,7 +181,7 @@ class View:
             if entity is not None:
                 find_entities(session, entity)
             return as_frame(
-                session.table(queries.CALLS.format("true" if entity is None else "entity IN (FROM wanted)"))
+                session.table(queries.CALLS.format("true" if entity is None else queries.IS_WANTED("entity")))
             )
 
     def transcript(self, text_id: int) -> tuple[str, tuple[Turn, ...]]:
@@ -174,7 +194,8 @@ class View:
     def identify(self, entity: str) -> tuple[list[str], str | None]:
         """The ids of what a ticker or a name means, and a ticker of it, if it has one."""
         with self.session() as session:
-            ids, tickers = find_entities(session, entity), session.column("FROM wanted_tickers ORDER BY ALL")
+            ids = find_entities(session, entity)
+            tickers = sorted(terms(session, ids)[0])
         return ids, ticker_key(entity) if ticker_key(entity) in tickers else next(iter(tickers), None)
 
     def call_texts(self, text_ids: Sequence[int]) -> dict[int, tuple[str, list[Turn]]]:
@@ -243,9 +264,9 @@ class View:
 
     def reader_settings(self) -> ReaderSettings:
         """The ontology extension and entity model that the store's texts are read with."""
-        with self.database.connect() as connection:
-            query = "SELECT extension, entity_model FROM stored.reader_settings ORDER BY recorded_at DESC LIMIT 1"
-            return ReaderSettings(*connection.execute(query).fetchone() or ())
+        query = "SELECT extension, entity_model FROM stored.reader_settings ORDER BY recorded_at DESC LIMIT 1"
+        with self.session() as session:
+            return ReaderSettings(*next(iter(session.rows(query)), ()))
 
     def has_fact(self, fact_id: str) -> bool:
         """Whether the id is that of a fact in the view, rejected or not."""

@@ -1,18 +1,24 @@
 """A store as the server holds it: quick views of any date, and slow answers worked out once."""
 
+import os
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from loky import get_reusable_executor
+from loky import BrokenProcessPool, ProcessPoolExecutor
 from pandas import DataFrame
 
 import finloom
-from finloom.api.plain import rows_of
+from finloom.api.plain import as_json, rows_of
 from finloom.api.store import Store
 from finloom.api.tasks import TASKS
 from finloom.api.view import View
-from finloom.schema.errors import InputError, NotFound, check_choice
+from finloom.graph.network import Network
+from finloom.schema.errors import InputError, NotEnoughData, NotFound, StoreError, check_choice
+from finloom.store.mirror import Mirror, copy_if_small
+from finloom.store.replica import stamp
 from finloom.web.jobs import Jobs
 from finloom.web.reports import saved_reports
 
@@ -20,35 +26,50 @@ T = TypeVar("T")
 LONGEST_PASTE = 100_000
 
 
-def _forecast(path: Path, task: str, about: Sequence[str], as_of: str | None) -> DataFrame:
+def _with_a_copy(path: Path, work: Callable[[Store], T]) -> T:
     store = finloom.open(path, create=False)
-    if task == "stance":  # its arguments are files, which a request must never name
-        return store.forecast(task, as_of=as_of, asset=about[0] if about else None)
-    return store.forecast(task, *about, as_of=as_of)
+    copy = copy_if_small(store.database)
+    return work(replace(store, replica=lambda: copy))
+
+
+def _make_way() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)
 
 
 class Explorer:
     """`reports` is the folder of saved reports, by default that of the store."""
 
     def __init__(self, store: Store, reports: Path | None = None) -> None:
-        self.store, self._reports = store, reports or store.database.path.parent
+        self.mirror, self._reports = Mirror(store.database), reports or store.database.path.parent
+        self.store = replace(store, replica=self.mirror.current)
         self._overviews, self._networks, self._forecasts = Jobs(kept=64), Jobs(kept=2), Jobs(kept=64)
+        self._forecaster: ProcessPoolExecutor | None = None
 
     def close(self) -> None:
-        pass
+        self.mirror.close()
+        if self._forecaster:
+            self._forecaster.shutdown(kill_workers=True)
 
     def view(self, as_of: str | None = None) -> View:
         return self.store.as_of(as_of) if as_of else self.store
 
     def _slowly(self, jobs: Jobs, question: Hashable, view: View, work: Callable[[], T]) -> T:
         """A correction makes it another question, so that no answer from before it is ever given."""
-        file = self.store.database.path.stat()
-        asked = (question, view.instant, view.corrections().to_json(date_format="iso"))
-        return jobs.answer(asked, (file.st_size, file.st_mtime_ns), work)
+        taken = stamp(self.store.database)
+        return jobs.answer((question, view.instant, as_json(list(rows_of(view.corrections())))), taken, work)
+
+    def _on_a_copy(self, view: View) -> View:
+        """A long query on the store itself would hold up an ingest, and every request behind that."""
+        try:
+            copy = self.mirror.copied()
+        except StoreError:
+            return view
+        return replace(view, replica=lambda: copy)
 
     def info(self, as_of: str | None = None) -> dict[str, Any]:
         view = self.view(as_of)
-        return self._slowly(self._overviews, "info", view, view.info)
+        return self._slowly(self._overviews, "info", view, lambda: self._on_a_copy(view).info())
 
     def network(
         self, view: View, entity: str, *, concepts: bool = False, limit: int = 40, **filters: Any
@@ -78,22 +99,49 @@ class Explorer:
         through: Sequence[str] = (),
     ) -> DataFrame:
         view = self.view(as_of)
-        network = self._slowly(
-            self._networks, (planned, *through), view, lambda: view.network(planned=planned, through=through)
-        )
+
+        def work() -> Network:
+            return self._on_a_copy(view).network(planned=planned, through=through)
+
+        network = self._slowly(self._networks, (planned, *through), view, work)
         return network.paths(one, other, hops=hops, count=count)
 
+    def _apart(self, work: Callable[[Store], T]) -> T:
+        """In another process, since a model would hold the interpreter for seconds."""
+        self._forecaster = self._forecaster or ProcessPoolExecutor(1, timeout=600, initializer=_make_way)
+        try:
+            answer: T = self._forecaster.submit(_with_a_copy, self.store.database.path, work).result()
+        except BrokenProcessPool:
+            self._forecaster = None
+            raise StoreError("The process that forecasts was killed, perhaps for lack of memory.") from None
+        return answer
+
     def forecast(self, task: str, about: str | None = None, as_of: str | None = None) -> DataFrame:
-        """Fitted in another process, since a model would hold the interpreter for seconds."""
         check_choice("task", task, TASKS)
-        view, asked = self.view(as_of), [about] if about else []
+        view = self.view(as_of)
+        if about:
+            about = self.store.entity(about)["ticker"] or about
+        # One stock's place takes a ranking of all, which then serves every stock.
+        asked = (about,) if about and task != "ranking" else ()
 
-        def work() -> DataFrame:
-            pool = get_reusable_executor(max_workers=1)
-            frame: DataFrame = pool.submit(_forecast, self.store.database.path, task, asked, as_of or None).result()
-            return frame
+        def work(store: Store) -> DataFrame:
+            if task == "stance":  # its arguments are files, which a request must never name
+                return store.forecast(task, as_of=as_of or None, asset=about)
+            return store.forecast(task, *asked, as_of=as_of or None)
 
-        return self._slowly(self._forecasts, (task, about), view, work)
+        frame = self._slowly(self._forecasts, (task, asked), view, partial(self._apart, work))
+        if about and not asked and (frame := frame[frame["ticker"] == about]).empty:
+            raise NotEnoughData(f"{about} is not among the stocks that were ranked then.")
+        return frame
+
+    def call(self, entity: str, text_id: int | None = None, as_of: str | None = None) -> dict[str, Any]:
+        """The analysis of a company's latest call, or of the one with that id, with its risk forecast."""
+        self.store.entity(entity)
+
+        def work(store: Store) -> dict[str, Any]:
+            return (store.as_of(as_of) if as_of else store).call(entity, text_id=text_id).to_dict()
+
+        return self._slowly(self._forecasts, ("call", entity, text_id), self.view(as_of), partial(self._apart, work))
 
     def read(self, text: str, published_at: str | None = None) -> dict[str, Any]:
         """As `finloom.read`, with the store's own ontology and entity model."""

@@ -1,17 +1,20 @@
 """Slow answers are worked out in the background, one at a time, and kept until the store changes."""
 
 import logging
+import math
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from finloom.web.notes import collected
 
 T = TypeVar("T")
-PATIENCE = 1.5  # seconds that a request waits
+PATIENCE, AWAITED = 1.0, 5.0  # seconds that a request waits for an answer, and an answer for the request to come again
 
 
 class Pending(Exception):
@@ -24,7 +27,7 @@ class _Job:
     stamp: Hashable
     outcome: Future[Any] = field(default_factory=Future)
     notes: list[str] = field(default_factory=list)
-    is_collected: bool = False
+    awaited_until: float = math.inf
 
 
 class Jobs:
@@ -35,10 +38,10 @@ class Jobs:
         self._jobs: OrderedDict[Hashable, _Job] = OrderedDict()
 
     def answer(self, question: Hashable, stamp: Hashable, work: Callable[[], T]) -> T:
-        """An answer from an earlier `stamp` is given once, or none would ever come during a long ingest."""
+        """An answer from an earlier `stamp` is given to whoever awaits it, or none would come during an ingest."""
         with self._lock:
             job = self._jobs.get(question)
-            if job is None or (job.is_collected and job.stamp != stamp):
+            if job is None or (job.stamp != stamp and job.awaited_until < time.monotonic()):
                 job = self._jobs[question] = _Job(work, stamp)
             self._jobs.move_to_end(question)
             if len(self._jobs) > self._kept:
@@ -48,7 +51,7 @@ class Jobs:
                 threading.Thread(target=self._work, daemon=True).start()
         if not wait([job.outcome], PATIENCE).done:
             raise Pending
-        job.is_collected = True
+        job.awaited_until = -math.inf
         for note in job.notes:
             logging.getLogger("finloom").warning(note)
         answer: T = job.outcome.result()
@@ -63,6 +66,8 @@ class Jobs:
                     return
             with collected() as job.notes:
                 try:
-                    job.outcome.set_result(job.work())
+                    end = partial(job.outcome.set_result, job.work())
                 except Exception as error:
-                    job.outcome.set_exception(error)
+                    end = partial(job.outcome.set_exception, error)
+            job.awaited_until = time.monotonic() + AWAITED
+            end()

@@ -22,6 +22,7 @@ Statuses = Annotated[list[str] | None, Query(description="Only actual, planned, 
 Basis = Annotated[str | None, Query(description="Only text, table or derived (worked out from figures).")]
 Confidence = Annotated[float | None, Query(ge=0, le=1, description="Only facts read with this confidence or more.")]
 Concepts = Annotated[bool, Query(description="Include claims about revenue, the share price and other concepts.")]
+TextId = Annotated[int | None, Query(ge=-(2**63), lt=2**63, description="Only the text with this id.")]
 NewestFirst = Annotated[bool, Query(description="Start with the newest row.")]
 Limit = Annotated[int, Query(ge=1, le=MOST_ROWS, description="The most rows in a page.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many rows to pass over.")]

@@ -130,7 +130,7 @@ def documents(
     view: p.Dated,
     entity: p.AnyEntity = None,
     search: p.Words = "",
-    text_id: Annotated[int | None, Query(ge=-(2**63), lt=2**63, description="Only the text of this id.")] = None,
+    text_id: p.TextId = None,
     since: p.Since = None,
     newest_first: p.NewestFirst = False,
     limit: p.Limit = 20,
@@ -181,6 +181,18 @@ def forecasts(
 ) -> Response:
     """A task's forecasts with their reasons, as `finloom forecast TASK ENTITY` gives them."""
     return page(lambda: explorer.forecast(task, entity, as_of), limit, offset)
+
+
+@router.get("/calls")
+def calls(view: p.Dated, entity: p.AnyEntity = None, limit: p.Limit = 100, offset: p.Offset = 0) -> Response:
+    """Earnings calls, oldest first, without their text."""
+    return page(lambda: view.calls(entity), limit, offset, (view, entity))
+
+
+@router.get("/call", responses=SLOW)
+def call(explorer: p.Served, entity: p.Entity, text_id: p.TextId = None, as_of: p.AsOf = None) -> Response:
+    """The analysis of a company's latest call, or of the one with this `text_id`, as `finloom call` gives it."""
+    return answer(explorer.call(entity, text_id, as_of))
 
 
 @router.get("/paths", responses=SLOW)

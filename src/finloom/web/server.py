@@ -15,7 +15,7 @@ SHORTEST_TOKEN = 16
 
 
 def listen(host: str, port: int, token: str | None) -> socket.socket:
-    """Port 0 is any free one."""
+    """A socket that is bound, and that the server will open to requests. Port 0 is any free one."""
     try:
         address = ip_address("127.0.0.1" if host == "localhost" else host)
     except ValueError:
@@ -24,10 +24,13 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
         raise UsageError(f"A token has at least {SHORTEST_TOKEN} ASCII characters. `openssl rand -hex 16` makes one.")
     if not address.is_loopback and token is None:
         raise UsageError(f"At {host}, other machines could read and correct the store. Set FINLOOM_TOKEN or --token.")
+    listener = socket.socket(socket.AF_INET6 if address.version == 6 else socket.AF_INET)
     try:
-        family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
-        listener = socket.create_server((str(address), port), family=family)
+        # As in socket.create_server, which would listen already. On Windows this option would share a port in use.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        listener.bind((str(address), port))
     except OSError as error:
+        listener.close()
         why = "another program uses that port" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0)
         raise InputError(f"Cannot listen on {host} at port {port}: {why}. Choose another --port.") from None
     # Without it, the body of each answer waits 40 ms for the client to acknowledge the head.

@@ -2,35 +2,30 @@
 -- Variables: the ontology's relations that are standing (they hold until something ends them), events and mutual.
 
 CREATE MACRO lasting(relation) AS if(list_contains(getvariable('standing'), relation), 'always', 'instant');
-CREATE VIEW rejected AS SELECT fact_id FROM stored.rejections GROUP BY fact_id HAVING arg_max(in_force, recorded_at);
+CREATE VIEW rejections AS FROM stored.rejections;
+CREATE VIEW rejected AS SELECT fact_id, max(recorded_at) AS recorded_at FROM rejections GROUP BY fact_id HAVING arg_max(in_force, recorded_at);
 
 CREATE VIEW given_rows AS SELECT *, NULL::VARCHAR AS source_zone FROM stored.given_facts;
-CREATE TABLE given_facts AS FROM with_known_at('given_rows');
--- A name that is exactly a known ticker is that ticker.
-CREATE VIEW given_ends AS
-SELECT named.* REPLACE (coalesce(named.ticker, known.ticker) AS ticker), market_day(known_at) AS day FROM (
-    SELECT row_id, known_at, 'subject' AS side, subject AS name, subject_type AS type, subject_key AS key,
-        subject_id AS own_id, subject_ticker AS ticker FROM given_facts
-    UNION ALL SELECT row_id, known_at, 'object', object, object_type, object_key, object_id, object_ticker FROM given_facts
-) AS named LEFT JOIN known_tickers AS known ON name = known.ticker AND coalesce(type, 'organization') = 'organization'
-    AND since <= if(getvariable('dated_links'), known_at, getvariable('as_of'));
+CREATE VIEW given_facts AS FROM with_known_at('given_rows');
+CREATE VIEW given_tickers AS
+SELECT fact.* REPLACE (coalesce(subject_ticker, one.ticker) AS subject_ticker, coalesce(object_ticker, other.ticker) AS object_ticker),
+    market_day(known_at) AS day
+FROM given_facts AS fact
+LEFT JOIN known_tickers AS one ON is_ticker(subject, subject_type, known_at, one)
+LEFT JOIN known_tickers AS other ON is_ticker(object, object_type, known_at, other);
 
 -- A relation outside the ontology is an event if its row is dated, and otherwise a state.
 CREATE VIEW given_edges AS
-WITH ends AS MATERIALIZED (
-    SELECT row_id, side, linked_ticker, entity, coalesce(type, if(linked_ticker IS NULL, NULL, 'organization')) AS type
-    FROM linked('given_ends')
-)
 SELECT known_at, subject, relation, object, status, 1.0::DOUBLE AS confidence, wording AS predicate, evidence, source,
     valid_from AS period_from, valid_to AS period_to,
-    one.type AS subject_type, one.linked_ticker AS subject_ticker, one.entity AS subject_id,
-    other.type AS object_type, other.linked_ticker AS object_ticker, other.entity AS object_id,
+    coalesce(subject_type, if(subject_ticker IS NULL, NULL, 'organization')) AS subject_type, subject_ticker, subject_id,
+    coalesce(object_type, if(object_ticker IS NULL, NULL, 'organization')) AS object_type, object_ticker, object_id,
     left(md5(row_id::VARCHAR), 12) AS fact_id, row_id, 'table' AS basis, false AS is_copy, end_of_day(valid_to, NULL) AS holds_until,
     CASE WHEN coalesce(valid_from, valid_to) IS NOT NULL THEN 'interval'
         WHEN (stated_at IS NULL OR dated_by IS NOT NULL) AND NOT list_contains(getvariable('events'), relation) THEN 'always'
         ELSE lasting(relation)
     END AS holds
-FROM given_facts JOIN (FROM ends WHERE side = 'subject') AS one USING (row_id) JOIN (FROM ends WHERE side = 'object') AS other USING (row_id);
+FROM both_linked('given_tickers');
 
 -- session.py joins to this, as `all_edges`, the parts of the graph for which the store has rows.
 CREATE TABLE no_edges AS
@@ -48,14 +43,18 @@ CREATE VIEW dated_edges AS
 SELECT edges.* REPLACE (coalesce(periods.period_from, edges.period_from) AS period_from, coalesce(periods.period_to, edges.period_to) AS period_to)
 FROM edges LEFT JOIN periods USING (period, day, status, year_end);
 
--- Gives edges their sentence and its `text`, and to those from tables that name no source, their file.
-CREATE MACRO with_evidence(edge_rows) AS TABLE
-SELECT edge.* REPLACE (coalesce(evidence, text[start + 1:"end"]) AS evidence, coalesce(source, file) AS source), text
+-- Gives edges their sentence and, to those from tables that name no source, their file. Only the sentences of
+-- `text_rows` and the files of `table_rows` are looked up, so that the edges can stream through without being held.
+CREATE MACRO with_evidence(edge_rows, text_rows, table_rows) AS TABLE
+SELECT edge.* REPLACE (coalesce(evidence, sentence) AS evidence, coalesce(source, file) AS source)
 FROM query_table(edge_rows) AS edge
-LEFT JOIN (SELECT text_id, text FROM stored.texts SEMI JOIN query_table(edge_rows) USING (text_id)) USING (text_id)
+LEFT JOIN (
+    SELECT text_id, start, "end", text[start + 1:"end"] AS sentence
+    FROM stored.texts JOIN (SELECT DISTINCT text_id, start, "end" FROM query_table(text_rows)) USING (text_id)
+) USING (text_id, start, "end")
 LEFT JOIN (
     SELECT row_id, min(parse_filename(path)) AS file
-    FROM stored.origins SEMI JOIN (FROM query_table(edge_rows) WHERE source IS NULL) USING (row_id) GROUP BY row_id
+    FROM stored.origins SEMI JOIN (FROM query_table(table_rows) WHERE row_id IS NOT NULL) USING (row_id) GROUP BY row_id
 ) USING (row_id);
 
 -- Two listed companies are linked at first order by a fact between them, and at second order by standing in the same

@@ -1,5 +1,5 @@
 -- Which company a ticker or a name means. `listings` comes from listings.py.
--- Variable: dated_links (see `linked`).
+-- Variables: dated_links (see `linked`), and with_history, without which only the view's own instant is linked at.
 
 CREATE VIEW companies AS FROM (
     SELECT ticker, name, cik, sector, industry, fiscal_year_end, valid_from, valid_to, company,
@@ -59,22 +59,27 @@ SELECT ticker, min(known_at) AS since FROM (
 
 -- What texts say of tickers, as in "Apple (AAPL)". Letters that may be a mere acronym count only from the time that
 -- they are known as a ticker from elsewhere.
-CREATE VIEW said_aliases AS
-SELECT name, key, ticker, certain, known_at
-FROM stored.aliases JOIN (SELECT text_id, min(known_at) AS known_at FROM sightings GROUP BY text_id) USING (text_id);
+CREATE TABLE said_aliases AS
+SELECT name, key, ticker, certain, known_at FROM stored.aliases JOIN (
+    SELECT text_id, min(known_at) AS known_at FROM sightings SEMI JOIN stored.aliases USING (text_id) GROUP BY text_id
+) USING (text_id);
 CREATE VIEW aliases AS
 SELECT name, key, ticker, greatest(known_at, since) AS known_at FROM said_aliases JOIN known_tickers USING (ticker);
 
--- A name's ticker from each instant on: the one that most texts so far have given, if that is more than half of them.
+-- A name's ticker from `since` to before `until`: the one that most texts so far have given, if that is more than half.
 CREATE TABLE voted_names AS
 WITH tally AS (
-    SELECT key, ticker, known_at,
-        count(*) OVER (PARTITION BY key, ticker ORDER BY known_at) AS votes,
-        count(*) OVER (PARTITION BY key ORDER BY known_at) AS total
-    FROM aliases
+    SELECT key, ticker, since, sum(count(*)) OVER (PARTITION BY key, ticker ORDER BY since) AS votes,
+        sum(count(*)) OVER (PARTITION BY key ORDER BY since) AS total
+    FROM (SELECT *, if(getvariable('with_history'), known_at, TIMESTAMPTZ '-infinity') AS since FROM aliases)
+    GROUP BY key, ticker, since
+), leader AS (
+    SELECT DISTINCT key, since, if(2 * max(votes) OVER so_far > total, arg_max(ticker, votes) OVER so_far, NULL) AS ticker
+    FROM tally WINDOW so_far AS (PARTITION BY key ORDER BY since)
 )
-SELECT DISTINCT key, known_at AS since, if(2 * max(votes) OVER so_far > total, arg_max(ticker, votes) OVER so_far, NULL) AS ticker
-FROM tally WINDOW so_far AS (PARTITION BY key ORDER BY known_at);
+SELECT *, coalesce(lead(since) OVER (PARTITION BY key ORDER BY since), TIMESTAMPTZ 'infinity') AS until
+FROM (FROM leader QUALIFY ticker IS DISTINCT FROM lag(ticker) OVER (PARTITION BY key ORDER BY since))
+QUALIFY ticker IS NOT NULL;
 
 CREATE VIEW link_corrections AS
 FROM (FROM stored.link_corrections QUALIFY recorded_at = max(recorded_at) OVER (PARTITION BY key)) WHERE in_force;
@@ -98,9 +103,29 @@ WITH party AS (
         if(corrected.in_force, corrected.ticker, coalesce(party.ticker, listed.ticker, voted.ticker)) AS linked_ticker
     FROM party
     LEFT JOIN corrected_names AS corrected ON company_key = corrected.key
-    LEFT JOIN listed_names AS listed ON company_key = listed.term AND party.day >= listed.day AND party.day < until
-    ASOF LEFT JOIN voted_names AS voted ON company_key = voted.key AND linked_at >= voted.since
+    LEFT JOIN listed_names AS listed ON company_key = listed.term AND party.day >= listed.day AND party.day < listed.until
+    LEFT JOIN voted_names AS voted ON company_key = voted.key AND linked_at >= voted.since AND linked_at < voted.until
 )
-SELECT party.*, listed.name AS listed_name, coalesce(company, 'ticker:' || linked_ticker, named_company, own_id) AS entity
+SELECT party.* EXCLUDE (company_key, linked_at, named_company), listed.name AS listed_name,
+    coalesce(company, 'ticker:' || linked_ticker, named_company, own_id) AS entity
 FROM with_ticker AS party
 LEFT JOIN listed_tickers AS listed ON linked_ticker = listed.term AND party.day >= listed.day AND party.day < until;
+
+-- Links both ends of facts, whose ids until then are those that they have if they link to no company.
+CREATE MACRO both_linked(fact_rows) AS TABLE
+WITH subjects AS NOT MATERIALIZED (
+    SELECT *, subject_type AS type, subject_key AS key, subject_ticker AS ticker, subject_id AS own_id FROM query_table(fact_rows)
+), objects AS NOT MATERIALIZED (
+    SELECT * EXCLUDE (linked_ticker, entity, listed_name) REPLACE (
+        linked_ticker AS subject_ticker, entity AS subject_id,
+        object_type AS type, object_key AS key, object_ticker AS ticker, object_id AS own_id
+    ), listed_name AS subject_listed_name
+    FROM linked('subjects')
+)
+SELECT * EXCLUDE (listed_name) REPLACE (linked_ticker AS object_ticker, entity AS object_id), listed_name AS object_listed_name
+FROM linked('objects');
+
+-- In a ready-made fact, a name that is exactly a known ticker is that ticker.
+CREATE MACRO is_ticker(name, type, known_at, known) AS
+    if(coalesce(type, 'organization') = 'organization', name, NULL) = known.ticker
+    AND known.since <= if(getvariable('dated_links'), known_at, getvariable('as_of'));

@@ -1,6 +1,11 @@
 -- Prices, corporate actions, earnings dates, index membership and macro series.
 -- `closes` comes from session.py: each day with bars, and its closing instant.
 
+-- A search for one company narrows these (lookup.py).
+CREATE VIEW candidate_bars AS FROM stored.prices;
+CREATE VIEW candidate_actions AS FROM stored.actions;
+CREATE VIEW candidate_releases AS FROM stored.earnings;
+
 -- An action is public by the start of its ex-date at the latest.
 CREATE TABLE actions AS
 SELECT min(known_at) AS known_at, any_value(company) AS company, min(ticker) AS ticker, security, date,
@@ -8,7 +13,7 @@ SELECT min(known_at) AS known_at, any_value(company) AS company, min(ticker) AS 
 FROM (
     SELECT *, stated_at IS NULL AS is_undeclared,
         least(published(stated_at, in_utc, date_only, zone), on_market_clock(date, TIME '00:00')) AS known_at
-    FROM with_company('stored.actions')
+    FROM with_company('candidate_actions')
 ) WHERE known_at <= getvariable('as_of') GROUP BY security, date, dividend, ratio;
 
 -- Each split until the next, so that a bar meets one at most.
@@ -32,7 +37,7 @@ WITH bar AS (
     SELECT *, lag(date) OVER earlier AS last_date, lag(close) OVER earlier AS last_close,
         prior_date IS NULL AND lag(prior_date IS NULL) OVER earlier AS is_day_by_day
     FROM (
-        FROM with_company('stored.prices') JOIN closes USING (date) WHERE known_at <= getvariable('as_of')
+        FROM with_company('candidate_bars') JOIN closes USING (date) WHERE known_at <= getvariable('as_of')
         QUALIFY row_number() OVER (
             PARTITION BY security, date ORDER BY prior_date DESC NULLS LAST, adj_close IS NULL, close DESC, row_id
         ) = 1
@@ -60,7 +65,7 @@ SELECT *, published(stated_at, in_utc, date_only, zone) AS announced_at,
 FROM (
     SELECT *, greatest(on_market_clock(date, clock), timezone(zone, date + clock)) AS said_at,
         timezone(getvariable('zone'), said_at)::TIME AS on_clock
-    FROM with_company('stored.earnings')
+    FROM with_company('candidate_releases')
 );
 CREATE TABLE earnings AS
 WITH timed AS (

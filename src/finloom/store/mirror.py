@@ -1,0 +1,68 @@
+"""Keep a prepared replica of a store that others may be writing to. Whenever it is behind, the store itself is read."""
+
+import logging
+import threading
+import time
+
+from finloom.schema.errors import StoreError
+from finloom.store.database import Database
+from finloom.store.replica import Replica, stamp
+
+log = logging.getLogger("finloom")
+
+LARGEST = 4 * 2**30  # bytes; copying more would hold up a writer for too long
+QUIET, LOOK = 1.0, 0.2  # seconds without a write before preparing, and between looks
+
+
+def copy_if_small(database: Database) -> Replica | None:
+    return Replica(database) if sum(size for _, size, _ in stamp(database)) <= LARGEST else None
+
+
+class Mirror:
+    def __init__(self, database: Database) -> None:
+        self._database, self._copying = database, threading.Lock()
+        self._replica: Replica | None = None
+        self._closed = threading.Event()
+        self.settled = threading.Event()  # set when the first preparation has ended, well or not
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watcher.start()
+
+    def current(self) -> Replica | None:
+        replica = self._replica
+        return replica if replica and replica.catch_up() else None
+
+    def copied(self) -> Replica | None:
+        """A current replica, made now if need be, for work that would hold the store for long."""
+        with self._copying:
+            if not self.current():
+                self._replica = None  # so that its disk is free before the next is made
+                self._replica = copy_if_small(self._database)
+            return self._replica
+
+    def _prepare(self) -> bool:
+        replica = self.copied()
+        if replica and not replica.is_prepared:
+            replica.prepare(lambda: not self._closed.is_set() and replica.catch_up())
+        return replica is None or replica.is_prepared
+
+    def _watch(self) -> None:
+        """An attempt that a write spoils makes the next wait longer, so that an ingest keeps the processor."""
+        seen, due, quiet = stamp(self._database), 0.0, QUIET
+        while not self._closed.is_set():
+            if (latest := stamp(self._database)) != seen:
+                seen, due = latest, time.monotonic() + quiet
+            if (started := time.monotonic()) >= due:
+                try:
+                    quiet = QUIET if self._prepare() else min(2 * (quiet + time.monotonic() - started), 60)
+                except StoreError as error:
+                    log.warning(f"{error} Answers will be slower.")
+                due = float("inf")
+                self.settled.set()
+            self._closed.wait(LOOK)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._watcher.join()
+        if self._replica:
+            self._replica.remove_files()
+        self._replica = None

@@ -1,0 +1,145 @@
+"""A private copy of a store, on which queries are quick and hold up no writer."""
+
+import shutil
+import tempfile
+import threading
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from finloom.schema.errors import StoreError
+from finloom.store.database import Connection, Database, literal, scratch_connection
+from finloom.store.session import Definition, Session, Workspace, definitions
+from finloom.store.view import View
+from finloom.store.writer import SOURCE_TABLES
+
+Stamp = tuple[tuple[int, ...], ...]
+
+SUFFIXES = (".wal", "")
+ROW_GROUP = 8192  # DuckDB passes over a whole group of rows or none of it
+# Each table after those that it is made from, with the order that lets a query pass over most of it. `prepared.sql`
+# says how to read those that grow with time.
+PREPARED = {
+    **dict.fromkeys(["listings", "listed_tickers", "listed_names", "listed_securities", "listed_companies"], "ALL"),
+    **dict.fromkeys(["year_ends", "closes", "link_corrections", "merged", "companies"], "ALL"),
+    **dict.fromkeys(["sightings", "known_tickers", "voted_names", "prices"], "ticker"),
+    "document_details": "known_at",
+    **dict.fromkeys(["dated_mentions", "spellings"], "key"),
+    **dict.fromkeys(["sector_changes", "table_names", "no_edges", "periods"], "ALL"),
+    "filed_edges": "filed_under",
+}
+# Rejections are the one thing that a replica can take in, so that they need no new one.
+OWN = {"rejections": Definition("VIEW", "FROM memory.all_rejections")}
+# What tells apart the rows of every other table. Readings change only with their text's reader.
+CONTENTS = {
+    **dict.fromkeys(SOURCE_TABLES, "row_id, ingested_at"),
+    **dict.fromkeys(["datings", "link_corrections", "reader_settings"], "recorded_at"),
+    "texts": "text_id, reader",
+    "origins": "row_id, path",
+}
+
+
+def stamp(database: Database) -> Stamp:
+    """It changes with every write. The file is not opened, as closing it would drop this process's lock on it."""
+    files = []
+    for suffix in SUFFIXES:
+        with suppress(FileNotFoundError):
+            file = Path(f"{database.path}{suffix}").stat()
+            files.append((file.st_ino, file.st_size, file.st_mtime_ns))
+    return tuple(files)
+
+
+def _same_contents(one: Connection, other: Connection) -> bool:
+    counts = [f"SELECT count(*) FROM stored.{table}" for table in CONTENTS]
+    digests = [f"SELECT sum(hash({columns})) FROM stored.{table}" for table, columns in CONTENTS.items()]
+    return all(one.execute(query).fetchall() == other.execute(query).fetchall() for query in counts + digests)
+
+
+class Replica:
+    """Many threads can read it at once, and quickly when `prepare` has ended."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._lock, self._filled = database, threading.Lock(), dict[str, bool]()
+        self._idle: deque[Workspace] = deque(maxlen=8)
+        self._prepared, self._is_outdated = OWN, False
+        with self._failing_clearly():
+            self._folder = Path(tempfile.mkdtemp(prefix="finloom-"))
+            self.remove_files = weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            self._root = scratch_connection(str(self._folder / "spill"))
+            with database.connect() as connection:
+                self._take_rejections(connection)
+                for suffix in SUFFIXES:
+                    with suppress(FileNotFoundError):
+                        shutil.copyfile(f"{database.path}{suffix}", self._folder / f"copy{suffix}")
+            self._root.execute(f"ATTACH {literal(self._folder / 'copy')} AS stored (TYPE duckdb, READ_ONLY)")
+        self._unlink("copy")
+
+    @contextmanager
+    def _failing_clearly(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
+            raise StoreError(f"{self._database.name}: its copy in {tempfile.gettempdir()} failed ({error}).") from None
+
+    def _unlink(self, name: str) -> None:
+        """An open file needs no name, except on Windows, and without one it goes even if the process is killed."""
+        for suffix in SUFFIXES:
+            with suppress(OSError):
+                (self._folder / f"{name}{suffix}").unlink()
+
+    def _cursor(self) -> Connection:
+        return self._root.cursor().execute("SET TimeZone = 'UTC'")
+
+    def _take_rejections(self, store: Connection) -> None:
+        with self._cursor() as cursor:
+            cursor.register("given", store.sql("FROM stored.rejections").to_arrow_table())
+            cursor.execute("CREATE OR REPLACE TABLE memory.all_rejections AS FROM given")
+        self._stamp = stamp(self._database)
+
+    def catch_up(self) -> bool:
+        """Whether it now answers as the store does."""
+        with self._lock:
+            if not self._is_outdated and self._stamp != stamp(self._database):
+                with self._database.connect() as store, self._cursor() as copy:
+                    self._is_outdated = not _same_contents(store, copy)
+                    self._take_rejections(store)
+            return not self._is_outdated
+
+    @property
+    def is_prepared(self) -> bool:
+        return self._prepared is not OWN
+
+    @contextmanager
+    def lend(self, *, prepared: bool) -> Iterator[Workspace]:
+        try:
+            workspace = self._idle.pop()
+        except IndexError:
+            workspace = Workspace(self._cursor(), filled=self._filled)
+        workspace.prepared = self._prepared if prepared else OWN
+        with self._failing_clearly():
+            yield workspace
+        self._idle.append(workspace)
+
+    def prepare(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        """Run the store's own scripts over all time, for as long as it `is_wanted`."""
+        with self._failing_clearly(), self._cursor() as cursor:
+            path = literal(self._folder / "prepared")
+            cursor.execute(f"ATTACH IF NOT EXISTS {path} AS prepared (TYPE duckdb, ROW_GROUP_SIZE {ROW_GROUP})")
+            workspace = Workspace(cursor, definitions("versions"))
+            session = Session(workspace, self._database.market, View(self._database).variables)
+            session.set(with_history=True)
+            session.keep("dated_facts")
+            for name, order in PREPARED.items():
+                if not is_wanted():
+                    return
+                session.set(dated_links=name == "filed_edges")
+                session.rows(f"CREATE OR REPLACE TABLE prepared.{name} AS FROM {name} ORDER BY {order}")
+                session.define(name, f"FROM prepared.{name}")
+            cursor.execute("CHECKPOINT prepared")
+        self._unlink("prepared")
+        as_they_are = {name: Definition("VIEW", f"FROM prepared.{name}") for name in PREPARED}
+        self._prepared = OWN | as_they_are | definitions("prepared")
