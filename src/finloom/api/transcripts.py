@@ -10,7 +10,7 @@ from typing import Any
 from finloom.calls.analysis import Transcript
 from finloom.schema.clock import Market
 from finloom.schema.errors import InputError
-from finloom.schema.inputs import Document, Problem, Table
+from finloom.schema.inputs import Document, Problem, Table, Turn
 from finloom.schema.names import name_key, ticker_key
 from finloom.sources.options import SourceOptions
 from finloom.sources.recognise import read_file
@@ -24,11 +24,16 @@ LEAST_GAP = timedelta(days=21)
 MOST_DOCUMENTS = 10_000
 
 
+def _usable(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+    """In a layout whose speakers were not told apart, all seems to be the operator's."""
+    return () if all(turn.role == "operator" for turn in turns) else turns
+
+
 def _transcript(document: Document, place: str, market: Market) -> Transcript:
     held_at = document.published and market.instant(instant_of(document.published, market.zone, document.zone))
     ticker = document.tickers[0] if len(document.tickers) == 1 else None
     turns = document.turns or find_turns(document.text)
-    return Transcript(place, document.text, turns, document.title, ticker, document.company, held_at)
+    return Transcript(place, document.text, _usable(turns), document.title, ticker, document.company, held_at)
 
 
 def read_transcripts(path: str | os.PathLike[str], market: Market, encoding: str | None) -> list[Transcript]:
@@ -76,7 +81,7 @@ def _stored(view: View, row: Any) -> Transcript:
     text, turns = view.transcript(int(row.text_id))
     title, ticker, name = (words if isinstance(words, str) else None for words in (row.title, row.ticker, row.name))
     held_at = row.known_at.to_pydatetime() if row.is_dated else None
-    return Transcript(ticker or row.company, text, turns, title, ticker, name, held_at)
+    return Transcript(ticker or row.company, text, _usable(turns), title, ticker, name, held_at)
 
 
 def stored_call(

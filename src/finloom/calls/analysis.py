@@ -8,13 +8,13 @@ from typing import Any
 
 from finloom.calls.bank import Bank
 from finloom.calls.changes import Change, find_changes
-from finloom.calls.figures import Stated
 from finloom.calls.lines import Line, Quote
 from finloom.calls.periods import Period
 from finloom.calls.questions import Answer, Exchange, find_exchanges
 from finloom.calls.reading import CallReading
 from finloom.calls.scenarios import Match
 from finloom.calls.segments import find_segments
+from finloom.calls.stated import Stated
 from finloom.calls.summary import Statement, shortened, summarise_passage, weight
 from finloom.calls.tone import tone_of
 from finloom.reader.language import is_english

@@ -19,7 +19,14 @@ FIELDS: dict[str, dict[str, Any]] = {
     "the file": {"replace": bool, "moves": dict, "subjects": dict, "topics": dict},
     "topic": {"words": [str], "questions": list, "scenarios": dict},
     "question": {"ask": str, "look_for": [str], "measures": [str], "about": ("past", "future"), "figure": bool},
-    "scenario": {"examples": [str], "unless": [str], "price": EFFECTS, "volatility": EFFECTS, "news": bool},
+    "scenario": {
+        "examples": [str],
+        "unless": [str],
+        "price": EFFECTS,
+        "volatility": EFFECTS,
+        "news": bool,
+        "whole": str,
+    },
 }
 
 
@@ -38,7 +45,10 @@ class Question:
 
 @dataclass(frozen=True)
 class Scenario:
-    """`price` and `volatility` are the usual effects. A scenario that is `news` earns a line in the summary."""
+    """`price` and `volatility` are the usual effects. A scenario that is `news` earns a line in the summary.
+
+    `whole` names a figure of the whole company that it is about, which cannot have gone both ways.
+    """
 
     topic: str
     name: str
@@ -47,6 +57,7 @@ class Scenario:
     price: str
     volatility: str
     news: bool
+    whole: str
 
 
 @dataclass(frozen=True)
@@ -105,7 +116,7 @@ def _scenario(topic: str, name: str, entry: Any, vocabulary: Vocabulary) -> Scen
     phrases = tuple(zip(examples, _phrases(vocabulary, examples, place), strict=True))
     unless = _phrases(vocabulary, entry.get("unless", []), place)
     price, volatility = (entry.get(effect, "unclear") for effect in ("price", "volatility"))
-    return Scenario(topic, name, phrases, unless, price, volatility, entry.get("news", False))
+    return Scenario(topic, name, phrases, unless, price, volatility, entry.get("news", False), entry.get("whole", ""))
 
 
 def _merged(old: Any, new: Any) -> Any:

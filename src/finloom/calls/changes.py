@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from finloom.calls.figures import Stated
 from finloom.calls.lines import Quote
 from finloom.calls.reading import CallReading
 from finloom.calls.scenarios import Match
+from finloom.calls.stated import Stated
 from finloom.calls.summary import weight
 from finloom.calls.tone import tone_of
 

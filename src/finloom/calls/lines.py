@@ -72,7 +72,7 @@ def read_lines(text: str, turns: Sequence[Turn], bank: Bank) -> list[Line]:
         role = turn.role or ("analyst" if turn.speaker in askers else None)
         for offset, words in split_sentences(text[turn.start : turn.end]):
             start, end = turn.start + offset, turn.start + offset + len(words)
-            spoken = " ".join(words.replace("’", "'").replace("İ", "I").split())
+            spoken = " ".join(text[start:end].replace("’", "'").replace("İ", "I").split())
             lowered = spoken.lower()
             split = words_of(lowered)
             is_company = not spoken.endswith("?") if role == "executive" else not (role or QUESTION.search(lowered))

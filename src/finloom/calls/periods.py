@@ -89,3 +89,9 @@ def reported_quarter(title: str | None, lines: Sequence[Line]) -> int | None:
             weight *= FADING
     second, most = sorted([0, 0, *votes.values()])[-2:]
     return max(votes, key=votes.__getitem__) if most > 1.2 * second else None
+
+
+def compared_quarters(words: str) -> set[str]:
+    """The quarters that a sentence names only to compare with."""
+    periods = (_period(date.symbol) for date in find_dates(words, words.lower()))
+    return {period.part for period in periods if period and period.part[0] == "Q"} - {f"Q{n}" for n in _quarters(words)}

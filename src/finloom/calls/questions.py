@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from finloom.calls.bank import Phrase, Question
-from finloom.calls.figures import Stated
 from finloom.calls.lines import QUESTION, Line, Quote
+from finloom.calls.stated import Stated
 from finloom.calls.summary import Statement, shortened, weight
 from finloom.calls.terms import find_phrase
 

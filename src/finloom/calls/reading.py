@@ -1,5 +1,6 @@
 """One pass over a call, from which its analysis and its features are both made."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,9 +23,10 @@ class CallReading:
         self.lines = read_lines(text, turns, self.bank)
         self.claims = [line for line in self.lines if line.is_claim]
         self.quarter = reported_quarter(title, self.lines)
-        finder = FigureFinder(self.quarter, set((title or "").lower().replace(",", " ").split()[:6]))
+        own_names = set(re.findall(r"[\w&]+", (title or "").lower())[:8])
+        finder = FigureFinder(self.quarter, own_names)
         self.figures = headline_figures((found for line in self.lines for found in finder.read(line)), self.quarter)
-        self.matches = match_scenarios(self.lines, self.bank)
+        self.matches = match_scenarios(self.lines, self.bank, own_names)
 
     @cached_property
     def retriever(self) -> Retriever:

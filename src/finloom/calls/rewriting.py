@@ -11,17 +11,18 @@ from finloom.calls.endpoint import HINDSIGHT, BudgetSpent, LanguageModel
 from finloom.calls.lines import PLANS, Line
 from finloom.calls.reading import CallReading
 from finloom.calls.scenarios import HEDGES, NEGATIONS
-from finloom.calls.summary import MOST, Statement, shortened, weight
+from finloom.calls.summary import Statement, shortened, weight
 from finloom.calls.terms import AUXILIARIES, BARRIERS, LINKS, Vocabulary, words_of
 
 PROMPTS = tomllib.loads(files("finloom.calls").joinpath("prompts.toml").read_text(encoding="utf-8"))
 QUOTED = re.compile(r'["“]([^"“”]+)["”]?')
 BULLET = re.compile(r"^\W*(?:\d+[.)] )?")
 AMOUNT = re.compile(r"\d(?:[\d,.]*\d)?(?: ?(?:%|percent|[mb]illion))?")
+EMPTY = AUXILIARIES | BARRIERS | LINKS | {"company", "management", "said", "says", "and"}
 FEWEST_QUOTED = 4  # words
 LEAST_SHARED = 0.7  # of a statement's words, which its sentence must have too
 MOST_SENT, RETRIEVED = 40, 8  # sentences in a request: for a summary, and for a question
-TOKENS_A_LINE = 80
+MOST_LINES, TOKENS_A_LINE = 6, 80
 
 
 def _run(text: str) -> str:
@@ -32,7 +33,7 @@ def _run(text: str) -> str:
 def is_borne_out(claim: str, line: Line, vocabulary: Vocabulary) -> bool:
     """Whether a paraphrase keeps to its sentence's figures, names, directions, negations and hedges."""
     words = words_of(claim.lower().replace("’", "'"))
-    terms = [term for term in vocabulary.terms(words) if term.word not in AUXILIARIES | BARRIERS | LINKS]
+    terms = [term for term in vocabulary.terms(words) if term.word not in EMPTY]
     foreign = [term for term in terms if line.meanings.isdisjoint(term.meanings)]
     amounts, own = (
         {re.sub(" ?percent", "%", a) for a in AMOUNT.findall(text)} for text in (claim.lower(), line.lowered)
@@ -89,7 +90,7 @@ class Rewriter:
                 analysis.segments[number] = replace(segment, summary=summary)
         cited = {said.quote for said in (*analysis.bullets, *(s for each in analysis.segments for s in each.summary))}
         passage = [line for line in claims if line.quote in cited][:MOST_SENT]
-        analysis.bullets = self._ask("whole", passage, min(MOST, len(passage))) or analysis.bullets
+        analysis.bullets = self._ask("whole", passage, min(MOST_LINES, len(passage))) or analysis.bullets
         for number, question in enumerate(self._reading.bank.questions):
             on_topic = (line for line in claims if question.topic in line.topics)
             passage = list(

@@ -10,6 +10,7 @@ from finloom.calls.lines import Line
 GENERAL = "general"
 # Scores are in topic words. A sentence with none favours no topic, and a change of topic must pay for itself.
 NO_TOPIC, MOST_WORDS = 0.3, 2
+LEAST_SHARE = 0.2  # of a segment's sentences, which must name its topic
 WITHIN_PARAGRAPH, AT_PARAGRAPH, AT_TURN = 2.2, 1.6, 1.0
 
 
@@ -66,5 +67,7 @@ def find_segments(lines: Sequence[Line], topics: Sequence[str]) -> Iterator[tupl
         ]
         path = _best_path(scores[done : done + len(part)], costs)
         for state, run in groupby(zip(path, part, strict=True), key=lambda pair: pair[0]):
-            yield names[state], [line for _, line in run]
+            passage = [line for _, line in run]
+            is_thin = sum(names[state] in line.topics for line in passage) < LEAST_SHARE * len(passage)
+            yield GENERAL if is_thin else names[state], passage
         done += len(part)

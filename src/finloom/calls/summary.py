@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from finloom.calls.figures import Stated
 from finloom.calls.lines import Line, Quote
 from finloom.calls.scenarios import Match
-from finloom.calls.wording import WORDING
+from finloom.calls.stated import Stated
+from finloom.calls.wording import WORDING, listed, pattern
 
 OPENER = re.compile(rf"(?:(?:{'|'.join(WORDING['patterns']['openers'])})[,.]? )+", re.IGNORECASE)
 PER_SHARE = ("eps", "ffo", "affo")
-FEWEST, MOST = 3, 7  # lines in a call's summary
-LONGEST_NEWS = 45  # words
+ASIDE, CONDITION, NEEDLESS = pattern("aside"), pattern("condition"), pattern("needless")
+MUSING = listed("terms", "musing")
+FEWEST, MOST_NEWS = 2, 2  # lines in a call's summary
+SHORTEST, LONGEST_NEWS = 4, 22  # words; bad news may take twice as many
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,20 @@ def shortened(line: Line) -> Statement:
 
 
 def weight(line: Line, topic: str | None = None) -> float:
-    """How much a sentence tells: it names topics, has figures and a move, and is neither a fragment nor a ramble."""
+    """How much a sentence tells: it names topics, has figures and a move, and is no fragment, ramble or musing."""
     named = min(line.topics.total(), 3) + 2 * (topic in line.topics)
     has_move = any(term.is_move for term in line.terms)
     length = len(line.words)
     leans_back = line.words[0] in ("this", "that", "it", "these", "those", "they")
-    return named + 2 * line.has_amount + has_move - max(0, 8 - length) / 2 - max(0, length - 30) / 10 - leans_back
+    is_musing = not MUSING.isdisjoint(line.words)
+    return (
+        named
+        + 2 * (line.has_amount - is_musing)
+        + has_move
+        - max(0, 8 - length) / 2
+        - max(0, length - 30) / 10
+        - leans_back
+    )
 
 
 def summarise_passage(lines: Sequence[Line], topic: str | None, count: int) -> list[Statement]:
@@ -52,6 +62,7 @@ def _results(figures: Sequence[Stated]) -> list[Stated]:
     told = {PER_SHARE[0] if figure.measure in PER_SHARE else figure.measure for figure in quarterly}
     latest = quarterly + [f for f in actual if (PER_SHARE[0] if f.measure in PER_SHARE else f.measure) not in told]
     per_share = [figure for figure in latest if figure.measure in PER_SHARE and figure.value is not None]
+    per_share.sort(key=lambda figure: not figure.key[1])  # the adjusted one is what analysts forecast
     profit = per_share[:2] or [figure for figure in latest if figure.measure == "net_income" and figure.value][:1]
     sales = sorted((f for f in latest if f.measure == "revenue"), key=lambda f: (f.value is None, bool(f.basis)))
     return [*profit, *sales[:1], *[figure for figure in latest if figure.measure == "comparable_sales"][:1]]
@@ -65,18 +76,42 @@ def _guidance(figures: Sequence[Stated]) -> list[Stated]:
     return [*(per_share[:2] or rest[:1]), *sales[: 2 - (len(per_share) > 1)]]
 
 
+def telegraphed(line: Line, needed: Sequence[str] = ()) -> Statement:
+    """As a wire would put it: no articles, and no closing aside unless it holds a condition or `needed` words."""
+    text = shortened(line).text
+    for aside in ASIDE.finditer(text):
+        kept, rest = text[: aside.start()], text[aside.end() :].lower()
+        if len(kept.split()) >= SHORTEST and not CONDITION.search(rest) and all(w in kept.lower() for w in needed):
+            text = f"{kept}."
+            break
+    text = NEEDLESS.sub("", text)
+    return Statement(text[:1].upper() + text[1:], line.quote)
+
+
+def _news(matches: Sequence[Match], has_guidance: bool) -> list[Statement]:
+    """A line for each piece of news, the bad first. Other news needs an amount or an agreement to count."""
+    best: dict[str, tuple[tuple[bool, bool, int], Statement]] = {}
+    for match in (match for match in matches if match.scenario.news):
+        is_told = has_guidance and match.scenario.topic == "guidance"
+        is_firm = match.line.has_amount or match.scenario.topic == "guidance" or "agree" in match.line.lowered
+        if match.scenario.price == "down" or (is_firm and not is_told):
+            said = telegraphed(match.line, match.words)
+            rank = (match.scenario.price != "down", not match.line.has_amount, len(said.text.split()))
+            if rank[2] <= LONGEST_NEWS * (2 - rank[0]) and rank < best.get(match.scenario.name, [(True, True, 999)])[0]:
+                best[match.scenario.name] = rank, said
+    return [said for _, said in sorted(best.values(), key=lambda pair: pair[0])]
+
+
 def summarise_call(lines: Sequence[Line], figures: Sequence[Stated], matches: Sequence[Match]) -> list[Statement]:
-    """Results, then guidance, then news such as a deal. A call with few of those is filled up with sentences."""
+    """Results, then guidance, then news such as a deal. A call with none of those gets its weightiest sentences."""
     guidance = _guidance(figures)
     summary = [Statement(figure.text, figure.quote) for figure in (*_results(figures), *guidance)]
-    news: dict[str, Line] = {}
-    for match in matches:
-        is_told = match.scenario.topic == "guidance" and guidance
-        if match.scenario.news and not is_told and len(match.line.words) <= LONGEST_NEWS:
-            news.setdefault(match.scenario.name, match.line)
-    others = sorted((line for line in lines if line.is_claim), key=lambda line: -weight(line))
-    for limit, candidates in ((FEWEST, news.values()), (2, others)):
-        for line in candidates:
-            if len(summary) < limit and all(line.quote != statement.quote for statement in summary):
-                summary.append(shortened(line))
-    return summary[:MOST]
+    quoted = {statement.quote for statement in summary}
+    news = {said.quote: said for said in _news(matches, bool(guidance)) if said.quote not in quoted}
+    summary += list(news.values())[:MOST_NEWS]
+    untold = (Statement(figure.text, figure.quote) for figure in figures)
+    summary += [said for said in untold if said not in summary][: max(0, FEWEST - len(summary))]
+    if not summary:
+        best = sorted((line for line in lines if line.is_claim), key=lambda line: -weight(line, "guidance"))
+        summary += map(telegraphed, best[:FEWEST])
+    return summary

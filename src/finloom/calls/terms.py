@@ -12,7 +12,7 @@ WORD = re.compile(r"\d[\w.,]*\w|\d|[^\W\d_]+(?:&[a-z]+)?|[;:]|,(?!\d)|--")
 CONTRACTION = re.compile(r"n't\b|(?<=\bcan)not\b")
 ENDING = re.compile(r"(?<=\w{3})(?:(?<=([^ls]))\1(?:ed|ing)|ie[sd]|ing|ed|es|(?<![su])s|e|y)$")
 FILLERS, AUXILIARIES, BARRIERS, LINKS = (listed("terms", n) for n in ("fillers", "auxiliaries", "barriers", "links"))
-MOST_BETWEEN = 6  # terms between two words of a phrase
+QUALIFIERS = listed("terms", "qualifiers")
 
 
 def words_of(lowered: str) -> list[str]:
@@ -22,7 +22,7 @@ def words_of(lowered: str) -> list[str]:
 @lru_cache(maxsize=65_536)
 def stem(word: str) -> str:
     """Only inflections go: a full stemmer would make "production" and "productivity" one word."""
-    return ENDING.sub("", word)
+    return "lowering" if word in ("lowering", "lowered") else ENDING.sub("", word)  # "lower costs" are no cut
 
 
 def stems_of(phrase: str) -> tuple[str, ...]:
@@ -82,29 +82,41 @@ class Vocabulary:
         return tuple(t.meanings[0] for t in terms if t.word not in AUXILIARIES and t.word not in without)
 
 
-def _may_skip(terms: Sequence[Term], last: int, at: int) -> bool:
-    """Whether the term at `at` can stand between a phrase's word at `last` and its next one."""
-    term = terms[at]
+def _cost_of_skipping(terms: Sequence[Term], last: int, at: int) -> float:
+    """How far the term at `at` parts a phrase's word at `last` from its next one; 1 is too far."""
+    term, anchor = terms[at], terms[last]
     if term.word in BARRIERS:
-        return False
-    if terms[last].is_move:
-        return not term.is_move and (term.word not in LINKS or (at == last + 1 and term.word in ("in", "of")))
-    return not (term.is_move or term.is_subject)
+        return 1
+    if anchor.is_move:  # what follows is its noun phrase: "raising the full-year revenue and EPS guidance"
+        if at == last + 1 and term.word in ("in", "of", "and"):
+            return term.word == "and" and not any(each.is_move for each in terms[at + 1 : at + 2])
+        if term.word in LINKS or (term.is_move and terms[at - 1].word != "and"):
+            return 1
+        return 0.1 if term.is_subject or term.word in QUALIFIERS or term.word == "and" else 0.35
+    if term.is_move or (term.is_subject and anchor.is_subject) or term.word == "and":
+        return 1
+    is_free = term.word in LINKS or term.word in QUALIFIERS
+    return 0.1 if is_free and anchor.is_subject else 0.15 if is_free and term.word != "," else 0.35
+
+
+def _has_own_subject(terms: Sequence[Term], move: int) -> bool:
+    """In "sales met higher costs" and "sales, after a rise in costs", the move is not that of sales."""
+    following = [term.word for term in terms[move + 1 : move + 3]] + ["", ""]
+    word = following[following[0] in ("in", "of")]
+    return bool(word) and not (word in LINKS | BARRIERS | QUALIFIERS or word == "and" or word.endswith("ly"))
 
 
 def find_phrase(phrase: Sequence[str], terms: Sequence[Term]) -> Iterator[tuple[int, int]]:
     """The first and last term of each place where the phrase's words come in order, and belong together."""
     for first in (at for at, term in enumerate(terms) if phrase[0] in term.meanings):
-        last, wanted = first, 1
+        last, wanted, gap = first, 1, 0.0
         for at in range(first + 1, len(terms)):
-            if wanted == len(phrase) or at - last > MOST_BETWEEN + 1:
+            if wanted == len(phrase) or gap >= 1:
                 break
             if phrase[wanted] in terms[at].meanings:
-                last, wanted = at, wanted + 1
-            elif not _may_skip(terms, last, at):
-                break
-        # In "sales met higher costs", the move belongs to what follows it.
-        following = [term for term in terms[last + 1 : last + 3] if term.word not in ("in", "of")][:1]
-        is_taken = terms[last].is_move and last > first and any(term.is_subject for term in following)
-        if wanted == len(phrase) and not is_taken:
+                last, wanted, gap = at, wanted + 1, 0
+            else:
+                gap += _cost_of_skipping(terms, last, at)
+        ends_in_move = terms[last].is_move and last > first
+        if wanted == len(phrase) and not (ends_in_move and _has_own_subject(terms, last)):
             yield first, last

@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 WORDING: dict[str, Any] = tomllib.loads(files("finloom.calls").joinpath("wording.toml").read_text(encoding="utf-8"))
+AROUND = {name: re.compile(words) for name, words in WORDING["around"].items()}
 
 
 def listed(table: str, name: str) -> frozenset[str]:

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from finloom.cli import options
+
 TaskName = Annotated[str, Argument(metavar="TASK", help="ranking, revenue, risk, stance or links")]
 ModelName = Annotated[
     str, Option("--model", help="auto, package.module:Name or a built-in's name. A wrong name lists them.")
@@ -47,6 +49,10 @@ TASK_OPTIONS: dict[str, Any] = {
     "release_time": Annotated[str | None, Option(help="risk: pre (before the open), post or unknown.")],
     "pretrained": Annotated[str | None, Option(metavar="NAME", help="stance: the encoder that finetuned starts from.")],
     "asset": Annotated[str | None, Option(help="stance: forecast the store's latest documents on this asset.")],
+    "llm": Annotated[str | None, Option(metavar="URL", help="risk: a language model's server, as a further baseline.")],
+    "llm_model": options.LlmModel,
+    "llm_key_env": options.LlmKey,
+    "llm_budget": options.LlmBudget,
     "encoder": Annotated[str | None, Option(help="Text vectors: reader (default), a Hugging Face name or a folder.")],
     "projection": Annotated[str | None, Option(help="fintechkg: none (default), linear, mlp or autoencoder.")],
     "snapshots": Annotated[int | None, Option(help="fintechkg: how many graphs of four months each. Default: 3.")],

@@ -121,6 +121,29 @@ def test_every_layout_gives_the_same_call(load, write, layout):
     assert call.published.at == datetime(2024, 1, 25, 22, 30, tzinfo=UTC)
 
 
+@pytest.mark.parametrize(
+    ("chief", "finance", "analyst"),
+    [
+        ("Mira Okafor\n", "Tomas Reyl\n", "Dana Whit\n"),
+        ("Mira Okafor:\n", "Tomas Reyl:\n", "Dana Whit:\n"),
+        ("Mira Okafor\nCEO, Halden Corp. A\n", "Tomas Reyl\nCFO, Halden Corp.\n", "Dana Whit\nAnalyst, Brook Q\n"),
+        ("A - Mira Okafor {BIO 1 <GO>}\n", "Tomas Reyl {BIO 2 <GO>}\n", "Q - Dana Whit {BIO 3 <GO>}\n"),
+        ("<A - Mira Okafor>: ", "Tomas Reyl, Chief Financial Officer\n", "<Q - Dana Whit>: "),
+        ("Mira Okafor (CEO)\n", "Tomas Reyl (CFO)\n", "Dana Whit (Brook Street)\n"),
+        ("Mira Okafor, CEO, Halden: ", "Tomas Reyl, CFO, Halden: ", "Dana Whit, Analyst, Brook Street: "),
+        ("**Mira Okafor - CEO:** ", "**Tomas Reyl - CFO:** ", "**Dana Whit - Brook Street - Analyst:** "),
+    ],
+)
+def test_other_ways_of_naming_a_speaker(load, write, chief, finance, analyst):
+    said = [SAID[0], "Revenue rose 9%, and with me is\nAnn Lee, our Chief Operating Officer.", *SAID[2:]]
+    labels = ["Operator: ", finance, "Operator: ", analyst, chief]
+    lines = [label + words for label, words in zip(labels, said, strict=True)]
+    [call] = load(write("a.txt", "\n".join(["Halden Q2 2024 Earnings Call NasdaqGS:HLDN", *lines]))).documents
+    assert [call.text[turn.start : turn.end] for turn in call.turns] == said and call.issuer == "HLDN"
+    last = ("Mira Okafor", "executive" if "CEO" in chief or "A - " in chief else None, "questions")
+    assert [(turn.speaker, turn.role, turn.section) for turn in call.turns] == [*TURNS[:-1], last]
+
+
 def test_a_call_in_a_table_keeps_its_text_and_gains_turns(load, write):
     [call] = load(write("a.jsonl", [{"text": BARE_NAMES, "genre": "call", "cik": 77}])).documents
     assert (call.text, call.cik) == (BARE_NAMES, 77)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from finloom.calls.endpoint import language_model
 from finloom.forecast.charts import Chart
 from finloom.forecast.intervals import Metrics, Tallies
 from finloom.forecast.models import Lazy, is_built_in
@@ -16,6 +18,7 @@ from finloom.forecast.risk.baselines import Constant, EarlierCalls, Har, Histori
 from finloom.forecast.risk.bayesian_var.model import BayesianVar
 from finloom.forecast.risk.cases import dataset_of, in_order
 from finloom.forecast.risk.ensemble import Ensemble
+from finloom.forecast.risk.llm import AskedDirectly, Asking
 from finloom.forecast.risk.outcomes import HORIZONS, LOG_VOLS, OUTPUTS, SHORTFALL
 from finloom.forecast.risk.questions import WARM_UP, questions
 from finloom.forecast.risk.releases import releases
@@ -26,6 +29,7 @@ from finloom.schema.clock import When
 from finloom.schema.errors import InputError, NotEnoughData, UsageError, check_choice
 from finloom.store.view import View
 
+BASELINES = ("har", "earlier_calls", "historical", "past", "constant")
 LEAST_CASES = 10
 RISKLABS = "finloom.forecast.risk.risklabs.model:RiskLabs"
 DATES = "ingest earnings dates, with release_time if you have it, or dated calls."
@@ -41,6 +45,7 @@ class Risk(Task):
 
     `origin` is `after` (the end of an event's day), `before` (the last close before a release) or `daily`. `event` and
     `release_time` schedule a release for a live forecast. A model is fitted every `refit` trading days.
+    With `llm`, a server's address, a language model is a further baseline; see `finloom.LanguageModel` for the rest.
     """
 
     origin: str | None = None
@@ -49,11 +54,14 @@ class Risk(Task):
     refit: int = 63
     encoder: str = "reader"
     device: str = "cpu"
+    llm: str | None = None
+    llm_model: str | None = None
+    llm_key_env: str | None = None
+    llm_budget: int | None = None
 
     name: ClassVar = "risk"
     outputs: ClassVar = OUTPUTS
     auto: ClassVar = ("ensemble",)
-    baselines: ClassVar = ("har", "earlier_calls", "historical", "past", "constant")
     plain_inputs: ClassVar = ("prices", "earnings", "vix", "sector")
     plain_words: ClassVar = "tables"
     inputs: ClassVar = {
@@ -73,6 +81,15 @@ class Risk(Task):
         if not isinstance(self.refit, int | np.integer) or self.refit < 1:
             raise UsageError("--refit must be a whole number, 1 or more.")
 
+    @cached_property
+    def _asking(self) -> Asking | None:
+        model = language_model(self.llm, self.llm_model, self.llm_key_env, self.llm_budget)
+        return Asking(model) if model else None
+
+    @property
+    def baselines(self) -> tuple[str, ...]:  # type: ignore[override]
+        return (*BASELINES, "llm") if self._asking else BASELINES
+
     @property
     def models(self) -> Mapping[str, Maker]:
         neural = {"encoder": self.encoder, "device": self.device}
@@ -87,6 +104,7 @@ class Risk(Task):
             "lstm": Lazy("finloom.forecast.risk.lstm:Lstm", "neural", device=self.device),
             "mt-lstm": Lazy("finloom.forecast.risk.lstm:AttentionLstm", "neural", device=self.device),
             **{name: Lazy(RISKLABS, "neural", without=parts, **neural) for name, parts in VARIANTS.items()},
+            **({"llm": partial(AskedDirectly, self._asking)} if self._asking else {}),
         }
 
     @property
@@ -172,11 +190,12 @@ class Risk(Task):
     ) -> pd.DataFrame:
         rows = self.publish(cases.keys, outputs).join(cases.context.assumed(cases))
         rows = rows.sort_values(["ticker", "origin", "horizon"], kind="stable")
-        rows.attrs["notes"] = _own_remarks(model, cases)
+        rows.attrs["notes"] = [*_own_remarks(model, cases), *(self._asking.remarks() if self._asking else ())]
         return rows
 
     def remarks(self, run: Run) -> list[str]:
-        return [*scores.remarks(run), *_own_remarks(run.model, run.dataset.cases.rows(run.rows))]
+        asked = self._asking.remarks() if self._asking else []
+        return [*scores.remarks(run), *asked, *_own_remarks(run.model, run.dataset.cases.rows(run.rows))]
 
     def charts(self, run: Run) -> list[Chart]:
         return scores.charts(run)

@@ -16,6 +16,14 @@ LOWER_CASE = re.compile(r"(?<![\w'’&.-])(?!(?:and|of|the|for|in|at|to|de|plc)\
 ANALYST, EXECUTIVE = (
     re.compile(rf"\b(?:{'|'.join(CALLS[name])})\b", re.IGNORECASE) for name in ("analyst_words", "executive_words")
 )
+# What vendors put around a name: Markdown's stars, Bloomberg's link, and Q or A for the side that it is on.
+DECORATION = re.compile(r"\*\*| ?\{BIO [^{}]*\}|^<|>(?=:?$)")
+SIDE = re.compile(r"([QA]) [-–] ")
+SIDES = {"Q": "Analyst", "A": "Executive"}
+BESIDE = re.compile(r"(?P<name>[^,()]{3,60}?)(?:, (?P<after>.{2,})| \((?P<inside>[^()]{2,80})\))")
+GOES_ON = re.compile(
+    r"(?:[,;?!]| and|(?<!Inc)(?<!Corp)(?<!Co)(?<!Ltd)\.)$"
+)  # a line of a sentence that introduces people
 LONGEST_LINE = 250
 
 
@@ -64,6 +72,26 @@ def named_speaker(line: str) -> Speaker | None:
     has_role = speaker.has_role
     is_prose = len(LOWER_CASE.findall(description[0])) > has_role or re.search(r"[?!]$|[\d%]\.?$", line)
     return None if is_prose or " " not in name or (line.endswith(".") and not has_role and "," not in line) else speaker
+
+
+def labelled_speaker(label: str) -> Speaker | None:
+    """As `named_speaker`, but also "Ann Lee, CFO", "Ann Lee (Acme)", "Q - Ann Lee", "CFO" and a bare name."""
+    if len(label) > LONGEST_LINE:
+        return None
+    label = DECORATION.sub("", label).rstrip(": ")
+    if side := SIDE.match(label):
+        speaker = labelled_speaker(label[side.end() :])
+        return speaker and speaker._replace(title=SIDES[side[1]] if side[1] == "Q" else speaker.title or SIDES["A"])
+    if speaker := named_speaker(label):
+        return speaker
+    if (found := BESIDE.fullmatch(label)) and " " in found["name"] and NAME.fullmatch(found["name"]):
+        about = found["after"] or found["inside"]
+        speaker = described(found["name"], about)
+        if not (LOWER_CASE.search(about) or GOES_ON.search(about)) and (found["inside"] or speaker.has_role):
+            return speaker
+    if label.casefold() in CALLS["posts"]:
+        return Speaker(label, title=label)
+    return Speaker(label) if " " in label and NAME.fullmatch(label) else None
 
 
 def role_of(speaker: Speaker, *, listed_as: Role | None, in_questions: bool, after: Role | None) -> Role | None:

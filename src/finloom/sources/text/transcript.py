@@ -21,9 +21,10 @@ LISTED = re.compile(
     r"^(?P<name>[^()\n]{2,80}?) ?\((?:[A-Za-z ]+: ?)?(?P<ticker>[A-Z][A-Z.]{0,6})(?: [-+\d.%]+)?\)", re.M
 )
 RIC = re.compile(r"^([A-Z]{1,5})(?:\.(?:O|OQ|N|A))? - ", re.MULTILINE)
+TICKER = re.compile(r"(?:\b(?i:nyse|nasdaq)[A-Za-z]{0,8}|Ticker): ?([A-Z][A-Z.]{0,6})\b")
 COMPANY = [
     re.compile(rf"{QUARTER} \d{{4}} (?!Earnings|Results|Conference)(.+?) (?:Earnings|Results|Conference) "),
-    re.compile(rf"^(?!{QUARTER})(.+?),? (?:- )?{QUARTER} "),
+    re.compile(rf"^(?!F?{QUARTER})(?:[^:]*: )?(.+?),? (?:- )?{QUARTER} "),
 ]
 
 
@@ -42,8 +43,8 @@ def _name_issuer(document: Document, header: str) -> None:
     if listed := LISTED.search(header):
         document.company, document.tickers = listed["name"].strip(), (ticker_key(listed["ticker"]),)
         return
-    if code := RIC.search("\n".join(titles)):
-        document.tickers = (code[1],)
+    if code := RIC.search("\n".join(titles)) or TICKER.search(header):
+        document.tickers = (ticker_key(code[1]),)
     names = (pattern.search(RIC.sub("", title)) for pattern in COMPANY for title in titles)
     document.company = next((name[1] for name in names if name), None)
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from finloom.schema.inputs import Turn
-from finloom.sources.text.speakers import CALLS, NAME, Role, Speaker, described, named_speaker, role_of
+from finloom.sources.text.speakers import CALLS, LOWER_CASE, NAME, Role, Speaker, described, labelled_speaker, role_of
 
 HEADINGS = {words: part for part, listed in CALLS["headings"].items() for words in listed}
 ROSTERS: dict[str, Role | None] = {"executives": "executive", "analysts": "analyst", "participants": None}
-LINE = re.compile(r"[^\W_][^\n]*|[(\[\"“$<][^\n]*")  # not a ruled line, nor a line's bullet
-INLINE = re.compile(rf"(?P<name>{NAME.pattern})(?: \((?P<about>[^()]{{2,80}})\))? ?: +(?=\S)")
+LINE = re.compile(r"(?:\*\*)?[^\W_][^\n]*|[(\[\"“$<][^\n]*")  # not a ruled line, nor a line's bullet
+INLINE = re.compile(r"(?P<label>[^:\n]{2,150}?) ?:(?:\*\*)? +(?=\S)")
+SIDE_AFTER = re.compile(r" [QA]$")  # FactSet's, after a speaker's post
 DURATION = re.compile(r"Duration: \d+ minutes")
 TITLE = re.compile(rf"^.{{0,150}}(?:{'|'.join(CALLS['titles'])}).{{0,80}}$", re.IGNORECASE | re.MULTILINE)
 CUE = re.compile("|".join(CALLS["question_cues"]), re.IGNORECASE)
@@ -32,7 +33,7 @@ class Call:
         self.speeches: list[_Speech] = []
         self._listed: dict[str, tuple[Speaker, Role | None]] = {}
         self._part = "header"
-        self._has_sections = self._is_speech = False
+        self._has_sections = self._is_speech = self._has_bare_names = False
         self._undescribed: Speaker | None = None
         for line in LINE.finditer(text):
             if not self._take(line[0].rstrip(), line.start()):
@@ -54,6 +55,8 @@ class Call:
             return True
         if DURATION.fullmatch(line):
             return not self.speeches
+        if self._describe_last(line):
+            return True
         speaker, skipped = self._speaker(line)
         if self._part in ROSTERS and not (speaker and (skipped or speaker.is_operator or speaker.key in self._listed)):
             self._list(line, speaker)
@@ -68,18 +71,45 @@ class Call:
             self.header.append(line)
         return bool(self.speeches) or sum(map(len, self.header)) <= LONGEST_HEADER
 
+    def _describe_last(self, line: str) -> bool:
+        """Take the line under a bare name for their post or firm, if it is one."""
+        last = self.speeches[-1] if self._is_speech else None
+        if not last or last.lines or last.speaker != Speaker(last.speaker.name) or last.speaker.is_operator:
+            return False
+        if len(line) > 150 or LOWER_CASE.search(line):
+            return False
+        speaker = described(last.speaker.name, SIDE_AFTER.sub("", line))
+        listed, _ = self._listed.get(speaker.key, (None, None))
+        if is_description := speaker.has_role or bool(listed and listed.affiliation == speaker.affiliation):
+            self.speeches[-1] = last._replace(speaker=speaker)
+        return is_description
+
     def _speaker(self, line: str) -> tuple[Speaker | None, int]:
         """Who a line names, and where in it their speech begins, if it does."""
-        if self._inline:
-            found = INLINE.match(line)
-            if found and (" " in found["name"] or Speaker(found["name"]).is_operator):
-                return described(found["name"], found["about"] or ""), found.end()
-            return named_speaker(line) if self._part in ROSTERS else None, 0
+        # An operator's name, and one in angle brackets, begin a line in layouts where no other does.
+        may_begin = self._inline or line.startswith(("<", "Operator:"))
+        if may_begin and (found := INLINE.match(line)) and (speaker := labelled_speaker(found["label"])):
+            return speaker, found.end()
+        if self._inline and self._part not in ROSTERS:
+            return None, 0
         if self._listed and len(line) < 60 and line[-1] not in ".?!," and Speaker(line).key in self._listed:
             return Speaker(line.rstrip(":")), 0
-        speaker = None if not self.speeches and TITLE.match(line) else named_speaker(line)
-        is_plain = not speaker or speaker.has_role or line.endswith("]") or self._part in ROSTERS
-        return speaker if is_plain or (speaker and self._is_expected(speaker)) else None, 0
+        if not (speaker := None if not self.speeches and TITLE.match(line) else labelled_speaker(line)):
+            return None, 0
+        if not (speaker.has_role or speaker.title or speaker.affiliation):
+            return speaker if self._is_bare_name(speaker, line) else None, 0
+        is_plain = speaker.has_role or line.endswith("]") or self._part in ROSTERS
+        return speaker if is_plain or self._is_expected(speaker) else None, 0
+
+    def _is_bare_name(self, speaker: Speaker, line: str) -> bool:
+        """A heading looks the same. But if one follows the operator's first words, speakers are named so."""
+        if line.endswith(("]", "}")) or speaker.key in self._listed:
+            return True
+        if self._listed or self._part in ROSTERS or line.endswith(".") or len(line.split()) > 4:
+            return False
+        last = self.speeches[-1] if self._is_speech else None
+        self._has_bare_names |= bool(last and last.speaker.is_operator and last.lines and len(self.speeches) == 1)
+        return self._has_bare_names
 
     def _is_expected(self, speaker: Speaker) -> bool:
         """The line "Ann Lee - Brook Street" looks like "North America - Retail", but she has been named before."""
@@ -101,7 +131,7 @@ class Call:
 
     @staticmethod
     def _is_description(line: str) -> bool:
-        return described("", line).title is not None
+        return described("", line).has_role
 
     def turns(self) -> Iterator[Turn]:
         roles: dict[str, Role | None] = {}
@@ -141,7 +171,9 @@ class Call:
 
 
 def parse_call(text: str) -> Call | None:
-    return next((call for inline in (False, True) if (call := Call(text, inline=inline)).is_call()), None)
+    """In the layout that finds the most turns that are not the operator's."""
+    calls = [call for inline in (False, True) if (call := Call(text, inline=inline)).is_call()]
+    return max(calls, key=lambda call: sum(not speech.speaker.is_operator for speech in call.speeches), default=None)
 
 
 def find_turns(text: str) -> tuple[Turn, ...]:

@@ -1,0 +1,77 @@
+import re
+
+import pytest
+
+from finloom.calls.reading import CallReading
+
+TITLE = "Marlow Corp Q3 2021 Earnings Call"
+
+
+@pytest.mark.parametrize(
+    ("said", "lines"),
+    [
+        ("Sales of $288 million increased 12% on higher prices.", ["Q3 sales rose 12 percent to $288 million."]),
+        ("Marlow's revenue was $40 million, against a tough year.", ["Q3 revenue $40 million."]),
+        ("Revenue was $40 million compared to $44 million last year.", ["Q3 revenue $40 million versus $44 million."]),
+        ("Revenue fell 5% sequentially to $61 million.", ["Q3 revenue $61 million."]),
+        ("Adjusted EPS decreased from $0.57 to $0.17.", ["Q3 adjusted earnings per share $0.17."]),
+        ("We delivered $0.55 of earnings per share on an adjusted basis.", ["Q3 adjusted earnings per share $0.55."]),
+        (
+            "We had a net loss of $9 million, or $0.48 per share, compared with net income of $3 million.",
+            ["Q3 net loss $9 million.", "Q3 loss per share $0.48."],
+        ),
+        (
+            "We are raising our full-year EPS guidance from $2.40 to $2.60 to $2.55 to $2.65.",
+            ["Raises FY earnings per share view to $2.55 to $2.65."],
+        ),
+        (
+            "For the fourth quarter we expect sales to decline between 3% and 5%.",
+            ["Sees Q4 sales down 3 to 5 percent."],
+        ),
+        (
+            "Turning to our outlook for next year. We expect capex of €90 million.",
+            ["Sees next year capital expenditures €90 million."],
+        ),
+        ("In Marine, revenue rose 30% to $259 million.", []),
+        ("Software revenue rose 30% to $259 million.", []),
+        ("Currency increased sales by nearly $90 million.", []),
+        ("We expect a $0.30 earnings per share headwind.", []),
+        ("Sales and net income were $90 million and $8 million, respectively.", []),
+        ("If rates fall, EPS would be $2.10.", []),
+        ("We do not expect revenue of $2 billion.", []),
+        ("Last year, revenue was $700 million.", []),
+    ],
+)
+def test_figures_of_the_whole_company(said, lines):
+    assert [figure.text for figure in CallReading(said, title=TITLE).figures] == lines
+
+
+def test_a_loss_and_a_range_are_numbers():
+    [figure] = CallReading("For 2022 we expect a loss per share of between $0.23 and $0.31.").figures
+    assert (figure.status, figure.low, figure.value, figure.high, figure.unit) == (
+        "forecast",
+        -0.31,
+        -0.27,
+        -0.23,
+        "USD",
+    )
+
+
+def test_bad_news_is_in_the_summary_with_its_condition():
+    said = "Revenue rose 2% to $90 million. And we have suspended the dividend, which had cost us dearly."
+    assert CallReading(said).summary()[1].text == "Suspended dividend."
+    said = "We agreed to acquire Quill for $2 billion in cash, which is subject to approval."
+    assert CallReading(said).summary()[0].text.endswith("subject to approval.")
+
+
+def test_no_summary_has_a_figure_that_its_sentence_lacks(data):
+    import tarfile
+
+    with tarfile.open(data / "ectsum" / "ectsum_final.tar.xz") as archive:
+        members = (member for member in archive if "/train/ects/" in member.name)
+        texts = [archive.extractfile(member).read().decode() for member, _ in zip(members, range(25), strict=False)]
+    bullets = [bullet for text in texts for bullet in CallReading(text.replace("\n", "\n\n")).summary()]
+    assert len(bullets) > 50
+    for bullet in bullets:
+        figures = re.findall(r"(?<![QH\d])\d+(?:[.,]\d+)*", bullet.text)
+        assert all(figure in bullet.quote.evidence for figure in figures), bullet
