@@ -1,9 +1,9 @@
-"""Simulate the prices and quarterly statements of the invented market that `finloom demo` ingests.
+"""Simulate the prices, statements and earnings dates of the invented market that `finloom demo` ingests.
 
 Usage: python tools/simulate_sample.py [--out DIR]
 
 Daily returns are a market factor, a sector factor and noise, all independent over time and of the news, the statements
-and the volumes: there is nothing in them to predict.
+and the volumes: there is no direction in them to predict. The noise is greater on the day after a release.
 
 The sample's texts quote the statements' figures and dates, and set price targets near the prices. Changing the seed,
 the profiles or the order of the draws means revising those texts.
@@ -24,6 +24,13 @@ FIRST_QUARTER, LAST_QUARTER = "2020Q4", "2023Q1"
 MARKET_VOLATILITY, SECTOR_VOLATILITY = 0.009, 0.006
 DAILY_DRIFT = 0.0003
 TAIL_DEGREES = 5
+REACTION = 4  # a stock's own noise on the day after a release, over its usual
+SCHEDULED = {
+    "ticker": "HLCY",
+    "date": "2023-07-25",
+    "release_time": "post",
+    "announced_at": "2023-06-28T08:00:00-04:00",
+}
 HOLIDAY_LIFT = 0.12  # of a consumer company's fourth-quarter revenue
 
 
@@ -69,7 +76,9 @@ def shocks(rng: np.random.Generator, size: int) -> np.ndarray:
     return np.asarray(rng.standard_t(TAIL_DEGREES, size) * np.sqrt((TAIL_DEGREES - 2) / TAIL_DEGREES))
 
 
-def simulate_prices(companies: pd.DataFrame, days: pd.DatetimeIndex, rng: np.random.Generator) -> pd.DataFrame:
+def simulate_prices(
+    companies: pd.DataFrame, earnings: pd.DataFrame, days: pd.DatetimeIndex, rng: np.random.Generator
+) -> pd.DataFrame:
     """Return a close and a volume for each company and trading day. Every stock has the same expected return."""
     market = MARKET_VOLATILITY * shocks(rng, len(days))
     sectors = {sector: SECTOR_VOLATILITY * shocks(rng, len(days)) for sector in companies["sector"].unique()}
@@ -77,6 +86,7 @@ def simulate_prices(companies: pd.DataFrame, days: pd.DatetimeIndex, rng: np.ran
     for ticker, sector in zip(companies["ticker"], companies["sector"], strict=True):
         profile = PROFILES[ticker]
         noise = rng.uniform(0.009, 0.016) * shocks(rng, len(days))
+        noise[days.get_indexer(pd.to_datetime(earnings["date"][earnings["ticker"] == ticker])) + 1] *= REACTION
         returns = DAILY_DRIFT + rng.uniform(0.8, 1.3) * market + sectors[sector] + noise
         close = profile.price * np.cumprod(1 + returns)
         usual_volume = 2e6 * np.sqrt(profile.revenue) / profile.price
@@ -116,7 +126,7 @@ def simulate_statements(companies: pd.DataFrame, days: pd.DatetimeIndex, rng: np
 
 
 def main() -> None:
-    """Write prices.csv.xz and statements.csv."""
+    """Write prices.csv.xz, statements.csv and earnings.csv."""
     parser = argparse.ArgumentParser(description="Simulate the numeric files of the demo's sample.")
     parser.add_argument("--out", type=Path, default=SAMPLE, help="folder to write to (default: the bundled sample)")
     out: Path = parser.parse_args().out
@@ -125,9 +135,12 @@ def main() -> None:
     companies = pd.read_csv(SAMPLE / "companies.csv")
     days = xcals.get_calendar("XNYS", start=FIRST_DAY, end=LAST_DAY).sessions
     price_rng, statement_rng = np.random.default_rng(SEED).spawn(2)
-    prices = simulate_prices(companies, days, price_rng)
+    statements = simulate_statements(companies, days, statement_rng)
+    earnings = statements[["ticker"]].assign(date=statements["published_at"].str[:10], release_time="post")
+    prices = simulate_prices(companies, earnings, days, price_rng)
     prices.to_csv(out / "prices.csv.xz", index=False, float_format="%.2f", lineterminator="\n")
-    simulate_statements(companies, days, statement_rng).to_csv(out / "statements.csv", index=False, lineterminator="\n")
+    statements.to_csv(out / "statements.csv", index=False, lineterminator="\n")
+    pd.concat([earnings, pd.DataFrame([SCHEDULED])]).to_csv(out / "earnings.csv", index=False, lineterminator="\n")
 
 
 if __name__ == "__main__":

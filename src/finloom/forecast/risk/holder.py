@@ -10,7 +10,7 @@ import pandas as pd
 
 from finloom.forecast.risk.questions import WARM_UP, eligible, scheduled
 from finloom.forecast.risk.releases import SAME_RELEASE, placed
-from finloom.forecast.risk.sources import AHEAD, Sources
+from finloom.forecast.risk.sources import Sources
 from finloom.schema.clock import When
 from finloom.schema.errors import InputError, NotEnoughData, UsageError
 from finloom.schema.names import ticker_key
@@ -50,13 +50,14 @@ def _given(sources: Sources, releases: pd.DataFrame, stocks: pd.DataFrame, asked
     """The release of `--event`, for each stock. With no time given, it has that of the store's row for that day."""
     assert asked.event is not None
     day, last = np.datetime64(sources.view.market.day(asked.event)), sources.dates[stocks["day"].max()]
-    if day < last - SAME_RELEASE * DAY or day > sources.sessions[-3]:
+    if day < last - SAME_RELEASE * DAY:
         raise UsageError(
-            f"--event {day} must be on or after the last price, of {last}, and within {AHEAD.days // 30} months of it. "
-            + ("Pass --as-of to ask before a past release." if day < last else "Ingest newer prices.")
+            f"--event {day} is before the last price, of {last}. Pass --as-of to ask about a past release."
         )
+    if day > sources.sessions[-3]:
+        raise UsageError(f"--event {day} is too far ahead: it must be within a year or so.")
     stored = releases[releases["date"] == day].set_index("column")["timing"]
-    timing = asked.release_time or stocks["column"].map(stored).fillna("unknown")
+    timing = [asked.release_time or stored.get(column, "unknown") for column in stocks["column"]]
     now = sources.now
     rows = stocks[["column"]].assign(
         date=day, timing=timing, known_at=now, released_at=sources.end_of(np.array([day]))[0]
@@ -123,12 +124,14 @@ def questions(
         releases = _given(sources, releases, stocks, asked)
     elif asked.release_time:
         releases = placed(sources, releases.assign(timing=asked.release_time))
-    releases = releases[releases["first"] <= sources.sessions[-3]].reset_index(drop=True)
+    today = sources.view.market.day(sources.view.instant)
+    # After stale prices, a release that is long past is not the one that a holder asks about.
+    is_bygone = (releases["date"] < np.datetime64(today) - SAME_RELEASE * DAY) & (not asked.event)
+    releases = releases[~is_bygone & (releases["first"] <= sources.sessions[-3])].reset_index(drop=True)
     stocks = scheduled(sources, releases, stocks.assign(origin=sources.now, own=-1))
     stocks = stocks.join(releases[["date", "timing", "released_at"]], on="release")
     if asked.release_time and (stocks["release"] < 0).all() and not asked.event:
         raise UsageError("The store knows of no scheduled release for --release-time to time. Pass --event DATE too.")
-    today = sources.view.market.day(sources.view.instant)
     found: list[dict[str, Any]] = [
         case | {"ticker": s.ticker} for s in stocks.itertuples() for case in _cases(sources, s, asked, today)
     ]

@@ -5,6 +5,7 @@ import pandas as pd
 
 from finloom.forecast.protocols import Mask
 from finloom.forecast.ranking import neighbours, text_features
+from finloom.forecast.risk.call_numbers import call_numbers
 from finloom.forecast.risk.history import latest_calls
 from finloom.forecast.risk.price_features import Activity, smooth
 from finloom.forecast.risk.release_features import JUMP, Reactions
@@ -12,7 +13,7 @@ from finloom.forecast.risk.sources import Sources
 
 Group = tuple[dict[str, np.ndarray], Mask]
 
-CALL_COVERS = 63  # trading days
+CALL_COVERS, CALL_HALF_LIFE = 63, 10  # trading days
 
 
 def _of_cases(matrix: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
@@ -49,5 +50,13 @@ def news_features(sources: Sources, rows: pd.DataFrame) -> Group:
 
 
 def call_features(sources: Sources, rows: pd.DataFrame) -> Group:
+    """The analyser's numbers for the latest call, and the `call_weight` that is left to it after the days since."""
     latest = latest_calls(sources, rows)
-    return {}, np.asarray(latest["age"] < CALL_COVERS)
+    text_ids = latest["text_id"].where(latest["age"] < CALL_COVERS)
+    if text_ids.isna().all():
+        return {}, np.zeros(len(rows), bool)
+    numbers = call_numbers(sources.view, sources.view.call_texts(text_ids.dropna().unique().tolist()))
+    found = numbers.astype(np.float32).reindex(text_ids.fillna(0).astype("int64"))
+    features = {f"call_{name}": values.to_numpy() for name, values in found.items()}
+    weight = 0.5 ** (latest["age"].where(text_ids.notna()).to_numpy() / CALL_HALF_LIFE)
+    return features | {"call_weight": weight}, np.asarray(text_ids.notna())

@@ -19,6 +19,7 @@ USUAL = {4: 0.2, 15: 0.3, 60: 0.3, 250: 0.2}
 FLOOR = 2e-4  # so that a price that stands still has a logarithm
 PER_MOVE, PER_RANGE = np.sqrt(np.pi / 2), np.sqrt(np.pi / 8)  # a normal deviation, from the mean move or range
 QUARTER, YEAR = 63, 252
+YOUNG = 40  # days
 
 
 def log(values: pd.DataFrame) -> pd.DataFrame:
@@ -39,14 +40,14 @@ class Activity:
     def __init__(self, sources: Sources, reacted: np.ndarray) -> None:
         self.panel, self.daily, self.reacted = sources.panel, sources.daily, reacted
         self.moves = self.panel.returns.abs() * PER_MOVE
+        self.ranges = self.panel.ranges.where(self.panel.ranges > 0) * PER_RANGE
         self.levels = {life: log(smooth(self.moves.mask(reacted), life) + FLOOR) for life in HALF_LIVES}
         self.usual = pd.DataFrame(np.sum([share * self.levels[life] for life, share in USUAL.items()], axis=0))
 
     @cached_property
     def spans(self) -> pd.DataFrame:
         """Each day's volatility from its range and the gap at its open (Parkinson, 1980), which is far less noisy."""
-        ranges, gaps = self.panel.ranges.where(self.panel.ranges > 0), self.panel.returns + self.panel.opens
-        return pd.DataFrame(np.hypot(ranges * PER_RANGE, gaps.fillna(0) * PER_MOVE))
+        return pd.DataFrame(np.hypot(self.ranges, (self.panel.returns + self.panel.opens).fillna(0) * PER_MOVE))
 
     @cached_property
     def volumes(self) -> pd.DataFrame:
@@ -63,6 +64,13 @@ class Activity:
         return pd.DataFrame(np.nansum(parts, axis=0) / np.isfinite(parts).sum(axis=0).clip(1)).where(move.notna())
 
 
+def _today(activity: Activity) -> Matrices:
+    yield "stir", activity.stir
+    yield "today_move", log(activity.moves / activity.usual.transform(np.exp) + 0.5)
+    yield "today_range", log(activity.ranges) - activity.usual
+    yield "today_volume", activity.volumes
+
+
 def _own(activity: Activity) -> Matrices:
     usual, quiet = activity.usual, ~activity.reacted
     yield "usual", usual
@@ -70,9 +78,11 @@ def _own(activity: Activity) -> Matrices:
         yield f"past_{horizon}", past.fillna(usual)
     for life, level in activity.levels.items():
         yield f"moves_{life}", level - usual
-        yield f"ranges_{life}", log(smooth(activity.spans.where(quiet), life) + FLOOR) - usual
+        yield f"ranges_{life}", log(smooth(activity.spans.where(quiet), life) + FLOOR).fillna(level) - usual
+    yield "intraday", log(smooth(activity.ranges.where(quiet), 10) + FLOOR) - usual
     yield "squares", log(smooth(activity.panel.returns**2, 120) + FLOOR**2) / 2 - usual
-    yield "stir", activity.stir
+    peaks = activity.panel.levels.rolling(YEAR, min_periods=1).max()
+    yield "drawdown", ((peaks - activity.panel.levels) / usual.transform(np.exp) / YEAR**0.5).clip(0, 3)
     for life in (1, 5):
         yield f"volume_{life}", smooth(activity.volumes.where(quiet), life)
     for days in (5, 21, 126):
@@ -100,10 +110,18 @@ def _market(activity: Activity) -> Matrices:
             f"market_return_{days}",
             everywhere((returns[0].rolling(days).sum() / scale / days**0.5).clip(-4, 4), usual),
         )
-    yield "over_market", usual - everywhere(usual.where(activity.panel.has_bar).mean(axis=1).shift(), usual)
+    over_market = usual - everywhere(usual.where(activity.panel.has_bar).mean(axis=1).shift(), usual)
+    yield "over_market", over_market
+    # The shorter a history, the more of its difference from the others is chance.
+    youth = YOUNG / (YOUNG + activity.daily.notna().cumsum())
+    yield "youth", youth
+    yield "youth_over_market", 2 * youth * over_market
+    size = log(smooth(activity.panel.turnover.where(activity.panel.turnover > 0), 30)).where(activity.panel.has_bar)
+    yield "size", size.sub(size.median(axis=1), axis=0) / 3
 
 
 def price_features(activity: Activity) -> Matrices:
+    yield from _today(activity)
     yield from _own(activity)
     yield from _market(activity)
 

@@ -93,7 +93,8 @@ def _lateness(reactions: Reactions, activity: Activity, rows: pd.DataFrame) -> F
 def release_features(reactions: Reactions, activity: Activity, rows: pd.DataFrame) -> pd.DataFrame:
     """`release_N` is the chance that a known release moves one of the next N days, or for 0 the origin's own.
 
-    `due_N` is that of one that has no date yet. `jump` is the log volatility of the day that reacts.
+    `due_N` is that of one that has no date yet. `jump` is the log of the reaction day's volatility over the
+    guess of `JUMP` times the usual.
     """
     day, steps, past = rows["day"].to_numpy(), rows["steps"].to_numpy(), reactions.rows
     place, late = (day, rows["column"].to_numpy()), _lateness(reactions, activity, rows)
@@ -116,9 +117,8 @@ def release_features(reactions: Reactions, activity: Activity, rows: pd.DataFram
     jump = (by_ratio + by_move + by_span) / 3
     since = day - reactions.latest(past, past["day"].to_numpy(float)).to_numpy()[place]
     found |= {
-        "jump": jump,
+        "jump": jump - usual - np.log(JUMP),
         "jump_by_ratio": by_ratio - jump,
-        "jump_by_move": by_move - jump,
         "jump_lately": np.log(own(past["span"], np.exp(jump), memory=2)) - jump,
         "jump_of_others": np.log(reactions.everyones(10)[day] / typical),
         "aftermath": own(past["aftermath"], 0.0, wait=AFTERMATH),

@@ -11,11 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from finloom.forecast.ranking.panel import Panel
-from finloom.store.view import View
+from finloom.store.view import END_OF_TIME, View
 
 Dates = NDArray[np.datetime64]
 TICK = pd.Timedelta(microseconds=1)
-AHEAD = timedelta(days=400)  # how far past the last bar the calendar runs
+AHEAD = timedelta(days=400)
+STALEST = timedelta(days=30 * 365)
 
 
 class Sources:
@@ -41,7 +42,10 @@ class Sources:
     @cached_property
     def sessions(self) -> Dates:
         """The exchange's calendar. Days ahead are counted on it, as the days that will have bars are not yet known."""
-        return np.array(self.view.market.sessions(self.dates[0].item(), self.dates[-1].item() + AHEAD), "datetime64[D]")
+        last = self.dates[-1].item()
+        if self.view.instant < END_OF_TIME:  # a live forecast may be asked long after the last bar
+            last = min(self.view.instant.date(), last + STALEST)
+        return np.array(self.view.market.sessions(self.dates[0].item(), last + AHEAD), "datetime64[D]")
 
     def sessions_between(self, after: Dates, before: Dates) -> NDArray[np.intp]:
         """How many lie strictly between the dates."""

@@ -18,6 +18,7 @@ from finloom.forecast.risk.baselines import Constant, EarlierCalls, Har, Histori
 from finloom.forecast.risk.bayesian_var.model import BayesianVar
 from finloom.forecast.risk.cases import dataset_of, in_order
 from finloom.forecast.risk.ensemble import Ensemble
+from finloom.forecast.risk.garch import Garch
 from finloom.forecast.risk.llm import AskedDirectly, Asking
 from finloom.forecast.risk.outcomes import HORIZONS, LOG_VOLS, OUTPUTS, SHORTFALL
 from finloom.forecast.risk.questions import WARM_UP, questions
@@ -29,7 +30,7 @@ from finloom.schema.clock import When
 from finloom.schema.errors import InputError, NotEnoughData, UsageError, check_choice
 from finloom.store.view import View
 
-BASELINES = ("har", "earlier_calls", "historical", "past", "constant")
+BASELINES = ("har", "earlier_calls", "garch", "historical", "past", "constant")
 LEAST_CASES = 10
 RISKLABS = "finloom.forecast.risk.risklabs.model:RiskLabs"
 DATES = "ingest earnings dates, with release_time if you have it, or dated calls."
@@ -100,6 +101,10 @@ class Risk(Task):
             "historical": Historical,
             "past": Past,
             "constant": Constant,
+            "garch": Garch,
+            "garch-t": partial(Garch, errors="t"),
+            "gjr-garch": partial(Garch, asymmetric=True),
+            "egarch": partial(Garch, "egarch", asymmetric=True),
             "bayesian-var": BayesianVar,
             "lstm": Lazy("finloom.forecast.risk.lstm:Lstm", "neural", device=self.device),
             "mt-lstm": Lazy("finloom.forecast.risk.lstm:AttentionLstm", "neural", device=self.device),
