@@ -14,10 +14,10 @@ SPLITS = {"validation": ("2014-01-01", "2015-09-30"), "test": ("2016-01-01", "20
 TABLES = ("sp500-prices-2013-2018", "earnings-dates/earnings_latest.csv.xz", "vix-daily", "sp500-constituents/history")
 
 
-def add_tables(path: Path, data: Path) -> finloom.Store:
+def add_tables(path: Path, data: Path, *more: str) -> finloom.Store:
     store = finloom.open(path)
     if store.earnings().empty:
-        store.ingest(*(data / name for name in TABLES))
+        store.ingest(*(data / name for name in (*TABLES, *more)))
     return store
 
 

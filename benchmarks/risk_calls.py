@@ -24,7 +24,9 @@ from finloom.forecast.risk.sources import Sources
 from finloom.forecast.risk.task import Risk
 from finloom.store.view import View
 
+NASDAQ = "rsr-nasdaq/prices-ohlcv.tar.xz"  # it prices a quarter of MAEC's calls
 WINDOW = 31  # trading days after which a label is known
+FORCED = 3000.0  # the ridge penalty of text and audio when they must be used
 BLOCK = 3  # days of calls that the bootstrap keeps together
 
 
@@ -53,16 +55,6 @@ def sources_of(view: View, calls: CallSet) -> Sources:
     return sources
 
 
-def earlier_labels(calls: CallSet, cases: Cases) -> pd.DataFrame:
-    """The same ticker's labels in the augmented history, from 50 days after each, when its window has passed."""
-    rows = calls.history.replace([np.inf, -np.inf], np.nan).dropna().sort_values("date", ignore_index=True)
-    means = rows.groupby("ticker")[LOG_VOLS].ewm(halflife=8).mean().droplevel(0)
-    known = means.assign(ticker=rows["ticker"], at=(rows["date"] + pd.Timedelta(days=51)).dt.tz_localize("UTC"))
-    asked = cases.keys[["ticker"]].assign(at=cases.keys["origin"].astype(known["at"].dtype))
-    found = pd.merge_asof(asked, known.sort_values("at"), on="at", by="ticker").set_axis(cases.keys.index)
-    return found[LOG_VOLS].sub(cases.features["usual"], axis=0).add_prefix("earlier_")
-
-
 def with_group(cases: Cases, name: str, features: pd.DataFrame) -> Cases:
     return replace(cases, features=cases.features.join(features), groups={**cases.groups, name: list(features)})
 
@@ -89,8 +81,7 @@ def labelled(view: View, calls: CallSet) -> tuple[Cases, pd.DataFrame]:
         for horizon in HORIZONS:
             features[f"release_{horizon}"] -= features["release_1"]
         cases = replace(cases, features=features)
-    cases = replace(cases, outcome=target.assign(**{"return": np.nan_to_num(ahead[:, 0])}), target=target)
-    return with_group(cases, "history", earlier_labels(calls, cases)), rows
+    return replace(cases, outcome=target.assign(**{"return": np.nan_to_num(ahead[:, 0])}), target=target), rows
 
 
 def errors(model: object, cases: Cases, learned: np.ndarray, tested: np.ndarray) -> pd.DataFrame:
@@ -105,13 +96,10 @@ def run(view: View, calls: CallSet, split: str, extras: dict[str, pd.DataFrame])
     settled = np.asarray(rows["day"] + WINDOW <= rows["day"][tested].min()) & is_whole
     standard = np.asarray(rows["split"].isin(SPLITS[: SPLITS.index(split)])) & is_whole
     runs = {"ensemble": errors(Ensemble(), cases, settled, tested)}
-    groups = {name: features.reindex(rows["id"]).set_axis(rows.index) for name, features in extras.items()}
-    for names in [*([name] for name in groups), *[list(groups)] * bool(groups)]:
-        richer = cases
-        for name in names:
-            richer = with_group(richer, name, groups[name])
-        runs[f"ensemble with {' and '.join(names)}"] = errors(Ensemble(), richer, settled, tested)
-    runs["ensemble without the augmented labels"] = errors(Ensemble(), cases.only(Risk.plain_inputs), settled, tested)
+    for name, features in extras.items():
+        richer = with_group(cases, name, features.reindex(rows["id"]).set_axis(rows.index))
+        runs[f"ensemble with {name}"] = errors(Ensemble(), richer, settled, tested)
+        runs[f"ensemble with {name}, forced"] = errors(Ensemble(text_penalty=FORCED), richer, settled, tested)
     runs["ensemble fitted on the split's calls alone"] = errors(Ensemble(), cases, standard, tested)
     runs["har fitted on the split's calls alone"] = errors(Har(), cases, standard, tested)
 
@@ -130,12 +118,12 @@ def run(view: View, calls: CallSet, split: str, extras: dict[str, pd.DataFrame])
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--store", type=Path, required=True, help="that of benchmarks.risk")
+    parser.add_argument("--store", type=Path, required=True, help="the tables are added, unless it has earnings dates")
     parser.add_argument("--split", choices=SPLITS[1:], default="validation")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--no-text", action="store_true", help="leave out MAEC's transcripts and acoustic features")
     given = parser.parse_args()
-    store = add_tables(given.store, given.data)
+    store = add_tables(given.store, given.data, NASDAQ)
     extras = {} if given.no_text or given.sets == ["ec2017"] else said_and_heard(given.data, store)
     for name in given.sets:
         print(f"\n{name}, {given.split}: ", end="")

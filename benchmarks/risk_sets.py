@@ -25,7 +25,8 @@ SPLITS = ("train", "validation", "test")
 class CallSet:
     """`calls` has `id`, `ticker`, `date`, `split` and the labels. `closes` has a column for each day from the call's.
 
-    `formula` makes the set's labels from 31 days of returns, and `skipped` is how many of those it passes over.
+    `history` has only the dates of the augmented history. `formula` makes the set's labels from 31 days of returns,
+    and `skipped` is how many of those it passes over.
     """
 
     calls: pd.DataFrame
@@ -43,7 +44,7 @@ def _set(read: Callable[[str], tuple[pd.DataFrame, pd.DataFrame]], days: dict[st
         parts.append(labels[["text_file_name", *LABELS]].merge(prices, how="left").assign(split=split))
     rows = pd.concat(parts, ignore_index=True).rename(columns=LABELS | {"text_file_name": "id"})
     rows = rows.assign(ticker=rows["ticker"].str.upper().replace("RHI.F", "RHT"), date=pd.to_datetime(rows["time"]))
-    earlier = pd.read_csv(history, parse_dates=["day_earnings"]).set_axis(["ticker", "date", *LOG_VOLS], axis=1)
+    earlier = pd.read_csv(history, usecols=[0, 1], parse_dates=["day_earnings"]).set_axis(["ticker", "date"], axis=1)
     return rows[["id", "ticker", "date", "split", *LOG_VOLS]], rows[list(days)].rename(columns=days), earlier
 
 

@@ -10,7 +10,7 @@ from finloom.api.demo import SAMPLE
 def test_a_brief_has_every_part(run, demo_store, tmp_path):
     options = ["--store", demo_store.database.path, "--as-of", "2023-06-30", "--format", "json", "--report", "b.html"]
     halcyra, zembrel = json.loads(run("brief", "hlcy", "Zembrel", *options).stdout)
-    assert halcyra["lacking"] == {} and set(zembrel["lacking"]) == {"guidance", "moves"}
+    assert halcyra["lacking"] == {} and set(zembrel["lacking"]) == {"guidance"}
     assert halcyra["guidance"][1]["text"] == "Raises FY 2023 revenue view to $4.3 billion to $4.5 billion."
     assert all(fact["known_at"] > halcyra["call"]["held_at"] and fact["evidence"] for fact in halcyra["facts"])
     relations = {fact["relation"] for fact in halcyra["facts"]}

@@ -55,6 +55,13 @@ def test_an_event_raises_the_risk_even_in_a_store_that_has_seen_none(ask, build,
     assert ask("VERLX", event="2021-07-01", **options)[0]["reacts"].to_dict() == {"2021-07-02": True}
 
 
+def test_a_release_that_is_due_is_warned_of_and_an_undated_call_is_none(ask, build, releases):
+    undated = releases.calls.drop(columns="published_at")[:1]
+    store = build(prices=releases.prices, earnings=releases.earnings, calls=undated)
+    assert "a release of MARLX is due" in ask("MARLX", store=store, as_of="2021-04-30")[1]
+    assert ask("MARLX", store=store)[0]["event"].isna().all()
+
+
 def test_stale_prices_are_said_to_be(ask):
     days, said = ask("MARLX", as_of="2024-03-01", event="2024-03-05", release_time="pre")
     assert days["price_age"].eq(911).all() and "stale" in said and days["reacts"]["2024-03-05"]

@@ -23,10 +23,11 @@ def added(features: pd.DataFrame, addition: Floats) -> Floats:
     return _table(features, addition[:, 0], addition[:, 1]) @ addition[:, 2:]
 
 
-def fit_addition(features: pd.DataFrame, errors: Floats) -> Floats:
+def fit_addition(features: pd.DataFrame, errors: Floats, forced: float | None = None) -> Floats:
     """A row a feature: its centre, its spread, and its ridge weight on each column of the errors.
 
-    The penalty is chosen over stretches of time left out in turn. A gain within a standard error counts as none.
+    Unless one is `forced`, the penalty is chosen over stretches of time left out in turn, and a gain within a standard
+    error counts as none.
     """
     centre, spread = features.mean().fillna(0).to_numpy(float), features.std().to_numpy(float)
     spread = np.where(spread > 1e-6, spread, np.inf)
@@ -37,10 +38,10 @@ def fit_addition(features: pd.DataFrame, errors: Floats) -> Floats:
         parts = list(zip(np.array_split(table, PARTS), np.array_split(errors, PARTS), strict=True))
         gram, moment, best = table.T @ table, table.T @ errors, 0.0
         rests = [(gram - x.T @ x, moment - x.T @ y) for x, y in parts]
-        for penalty in PENALTIES:
+        for penalty in [forced] if forced else PENALTIES:
             tried = (np.linalg.solve(rest + penalty * ridge, toward) for rest, toward in rests)
             guesses = np.vstack([x @ slopes for (x, _), slopes in zip(parts, tried, strict=True)])
             gains = (errors**2 - (errors - guesses) ** 2).mean(axis=1)
-            if (gain := gains.mean() - gains.std() / len(gains) ** 0.5) > best:
+            if (gain := gains.mean() - gains.std() / len(gains) ** 0.5) > best or forced:
                 best, weights = gain, np.linalg.solve(gram + penalty * ridge, moment)
     return np.column_stack([centre, spread, weights])

@@ -39,11 +39,13 @@ class Ensemble:
     """Ridge regressions correct the `Rule`, and so fall back on it where cases are few.
 
     The next day's scale is fitted to the size of its move, by a gamma regression, since a twentieth of the cases is too
-    few to fit a quantile to. Value at risk is a multiple of that scale. Text comes last, as `additions`.
+    few to fit a quantile to. Value at risk is a multiple of that scale. Text comes last, as `additions`; with a
+    `text_penalty` it is let in whether or not it has earned that.
     """
 
     penalty: float = 150.0
     shared: float = 2.0
+    text_penalty: float | None = None
 
     def _plain(self, cases: Cases) -> Floats:
         values = np.nan_to_num(_features(cases).to_numpy() - self._centre).clip(-3, 3)
@@ -64,7 +66,7 @@ class Ensemble:
         self._weights, self._additions = np.array(weights), {}
         for group, names in cases.groups.items():
             if group not in TABLES and names:
-                self._additions[group] = fit_addition(cases.features[names], errors)
+                self._additions[group] = fit_addition(cases.features[names], errors, self.text_penalty)
                 errors -= added(cases.features[names], self._additions[group])
         losses = -cases.outcome["return"].to_numpy() / np.exp(rule.next_day() + self._text(cases)[:, 0])
         self._fit_tails(rule, _design(rule, plain, 1), losses, NOISE[1] * ridge)

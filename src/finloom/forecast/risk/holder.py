@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from finloom.forecast.protocols import Cases
 from finloom.forecast.risk.questions import WARM_UP, eligible, scheduled
 from finloom.forecast.risk.releases import SAME_RELEASE, placed
 from finloom.forecast.risk.sources import Sources
@@ -108,6 +109,17 @@ def _sentence(ticker: str, rows: pd.DataFrame, asked: Asked) -> str:
         reaction = "the last price has already reacted"
     source = "--event" if asked.event else "the store"
     return f"{ticker}: a release on {row['event']} {WHEN[row['release_time']]} (from {source}); {reaction}. {price}"
+
+
+def overdue(cases: Cases) -> list[str]:
+    """A warning for the stocks whose habit says that a release is near, though none is scheduled."""
+    if "due_15" not in cases.features or not len(tickers := cases.keys["ticker"][cases.features["due_15"] > 0.5]):
+        return []
+    named = ", ".join(tickers[:NAMED]) + f" and {len(tickers) - NAMED:,} more" * (len(tickers) > NAMED)
+    return [
+        f"By past dates, a release of {named} is due within three weeks. log_vol allows for that chance and var_95 "
+        "does not: pass --event once you know the day."
+    ]
 
 
 def questions(

@@ -61,7 +61,9 @@ class Sources:
 
     @cached_property
     def calls(self) -> pd.DataFrame:
-        return self.by_security(self.view.calls())
+        """A call with no date is known from when it was ingested, which says nothing of when it was held."""
+        calls = self.view.calls()
+        return self.by_security(calls[calls["is_dated"]])
 
     @cached_property
     def vix(self) -> pd.Series:

@@ -195,7 +195,8 @@ class Risk(Task):
     ) -> pd.DataFrame:
         rows = self.publish(cases.keys, outputs).join(cases.context.assumed(cases))
         rows = rows.sort_values(["ticker", "origin", "horizon"], kind="stable")
-        rows.attrs["notes"] = [*_own_remarks(model, cases), *(self._asking.remarks() if self._asking else ())]
+        asked = self._asking.remarks() if self._asking else []
+        rows.attrs["notes"] = [*holder.overdue(cases), *_own_remarks(model, cases), *asked]
         return rows
 
     def remarks(self, run: Run) -> list[str]:
