@@ -49,8 +49,9 @@ def sample(products: Floats, prior: Prior, chains: int, draws: int, seed: int = 
     scaled = change.T @ products @ change
     sizes, axes = np.linalg.eigh(scaled[..., :terms, :terms])
     pulls = (axes * scaled[..., :terms, terms:]).sum(-2)
-    sizes, pulls = (np.moveaxis(array, -1, 0)[..., None] for array in (sizes.clip(0), pulls))
-    rest = prior.scale + scaled[..., terms, terms, None] / 2
+    # A copy for each chain, as NumPy is far quicker where it need not broadcast.
+    sizes, pulls = (np.moveaxis(array, -1, 0)[..., None].repeat(chains, -1) for array in (sizes.clip(0), pulls))
+    halves, rest = sizes / 2, (prior.scale + scaled[..., terms, terms, None] / 2).repeat(chains, -1)
 
     generator = np.random.default_rng([seed, 0])
     normals = generator.standard_normal((steps, terms, 1, products.shape[1], chains))
@@ -60,7 +61,7 @@ def sample(products: Floats, prior: Prior, chains: int, draws: int, seed: int = 
     for step in range(steps):
         total = sizes + variance
         turned[step] = drawn = (pulls + np.sqrt(variance * total) * normals[step]) / total
-        variances[step] = variance = (rest + ((sizes / 2 * drawn - pulls) * drawn).sum(0)) / gammas[step]
+        variances[step] = variance = (rest + np.add.reduce((halves * drawn - pulls) * drawn)) / gammas[step]
 
     kept = turned[WARM_UP:].transpose(2, 3, 1, 4, 0)
     coefficients = (prior.spreads[:, None] * axes) @ kept.reshape(*kept.shape[:3], -1) + prior.means[:, None]
