@@ -11,7 +11,7 @@ from finloom.sources import sound
 
 av = pytest.importorskip("av", reason="needs the extra `neural`")
 
-HEADER = ",".join(["Pitch"] * 29)
+HEADER = ",".join(reversed(sound.ACOUSTIC)).title()
 
 
 def tone(seconds, rate=8000, channels=1):
@@ -88,7 +88,10 @@ def test_damaged_sound_is_named_after_the_rest_is_read(content, write, tmp_path)
 def test_acoustic_features(write, tmp_path):
     write("q1/features.csv", f"\ufeff{HEADER}\r\n8.1E-3 ,--undefined-- {',1' * 27}\r\n\r\n")
     [[row]] = read(tmp_path / "q1", sound.acoustic_features)
-    assert row[:3] == pytest.approx([0.0081, np.nan, 1], nan_ok=True)
+    assert row[::-1][:3] == pytest.approx([0.0081, np.nan, 1], nan_ok=True)
     write("q1/features.csv", f"{HEADER}\n1,2\n")
-    with pytest.raises(InputError, match=r"features\.csv: it is not a header and rows"):
+    with pytest.raises(InputError, match=r"features\.csv: a row is not .*cut short"):
+        read(tmp_path / "q1", sound.acoustic_features)
+    write("q1/features.csv", "Pitch\n1\n")
+    with pytest.raises(InputError, match="no column 'mean pitch'"):
         read(tmp_path / "q1", sound.acoustic_features)

@@ -21,6 +21,7 @@ from finloom.schema.inputs import Problem
 from finloom.sources.archives import DECOMPRESS
 from finloom.sources.files import File
 from finloom.sources.text.call_sets import AUDIO
+from finloom.sources.text.settings import WORDS
 from finloom.sources.walk import Walk
 
 Made = TypeVar("Made")
@@ -29,7 +30,8 @@ RATE = 16_000
 PASSAGE, SHORTEST = 15 * RATE, RATE // 10  # samples
 LONGEST_HOURS = 12
 NAMED = 10  # damaged files in one error
-FEATURES, FEATURE_COUNT = "features.csv", 29
+FEATURES, ACOUSTIC = "features.csv", WORDS["calls"]["acoustic"]
+UNMEASURED = ("--undefined--", "", "na", "n/a")
 # FFmpeg goes by content, and would follow a playlist that is named like a recording to other files and hosts.
 FORMATS = {"format_whitelist": "mp3,wav,flac,ogg,mov,aac"}
 
@@ -116,13 +118,15 @@ def passages(file: File) -> Iterator[NDArray[np.float32]]:
 
 
 def acoustic_features(file: File) -> NDArray[np.float32]:
-    """A row a sentence. What Praat could not measure is NaN."""
-    lines = file.text(None).read().splitlines()
+    """A row a sentence, and a column for each of `ACOUSTIC`. What Praat could not measure is NaN."""
+    header, *lines = file.text(None).read().lower().splitlines() or [""]
     try:
-        rows = [row for row in csv.reader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count)) if any(row)]
-        cells = [[np.nan if "--" in cell or not cell.strip() else float(cell) for cell in row] for row in rows[1:]]
-        return np.array(cells, np.float32).reshape(len(cells), FEATURE_COUNT)
-    except (csv.Error, ValueError):
-        raise InputError(
-            f"it is not a header and rows of MAEC's {FEATURE_COUNT} acoustic features. Replace or remove it."
-        ) from None
+        names, *rows = csv.reader([header, *filter(str.strip, lines)], delimiter=max(",;\t", key=header.count))
+        if missing := [name for name in ACOUSTIC if name not in map(str.strip, names)]:
+            raise InputError(f"it has no column {missing[0]!r}, as MAEC's acoustic features do. Replace or remove it.")
+        places = [[*map(str.strip, names)].index(name) for name in ACOUSTIC]
+        cells = ([row[place].strip() for place in places] for row in rows if any(row))
+        return np.array([[np.nan if cell in UNMEASURED else float(cell) for cell in row] for row in cells], np.float32)
+    except (csv.Error, ValueError, IndexError) as error:
+        cause = "it is cut short" if isinstance(error, IndexError) else error
+        raise InputError(f"a row is not MAEC's acoustic features ({cause}). Mend or remove it.") from None

@@ -13,6 +13,7 @@ from finloom.forecast.protocols import Cases
 from finloom.forecast.risk.baselines import Constant, Har
 from finloom.forecast.risk.outcomes import LOG_VOLS
 from finloom.forecast.risk.task import Risk
+from finloom.sources.sound import ACOUSTIC
 
 torch = pytest.importorskip("torch", reason="needs the extra `neural`")
 
@@ -122,7 +123,7 @@ def spoken(releasing, store, write):
     paths = [write(f"{day}_VERLX/text.txt", f"Our revenue rose on {day}.") for day in (20200710, 20210526)]
     for name, pitch in (("20200710_VERLX/Audio/a.wav", 200), ("20200710_VERLX/Audio/c.wav", 400)):
         write(name, tone(pitch))
-    write("20210526_VERLX/features.csv", "\n".join(",".join([cell] * 29) for cell in ("Pitch", "1", "2")))
+    write("20210526_VERLX/features.csv", ",".join(ACOUSTIC) + "\n1" + ",2" * 28)
     write("20210526_VERLX/whole.wav", tone(200))
     store.ingest(*(path.parent for path in paths), workers=1)
     return store
