@@ -113,11 +113,6 @@ CALLS = """
         min(issuer_name) AS name, arg_min(title, (known_at, title)) AS title, bool_or(is_dated) AS is_dated
     FROM linked('call_issuers') WHERE {} GROUP BY entity, text_id ORDER BY ALL
 """
-TEXT = "SELECT text FROM stored.texts SEMI JOIN sightings USING (text_id) WHERE text_id = ?"
-TURNS = """
-    SELECT DISTINCT ON (start) start, "end", speaker, affiliation, role, section FROM stored.turns WHERE text_id = ?
-    ORDER BY ALL
-"""
 # A later copy of a call must not bring sound to the first.
 CALL_FILES = """
     SELECT text_id, path, id, is_alone FROM (
@@ -129,9 +124,10 @@ CALL_FILES = """
 """
 CALL_TEXTS = """
     SELECT text_id, text, turns FROM stored.texts SEMI JOIN sightings USING (text_id) LEFT JOIN (
-        SELECT text_id, list_sort(list(DISTINCT {start: start, "end": "end", speaker: speaker, affiliation: affiliation,
-            role: role, section: section})) AS turns
-        FROM stored.turns GROUP BY text_id
+        SELECT text_id, list(turn ORDER BY start) AS turns FROM (
+            SELECT text_id, start, min(struct_pack(start, "end", speaker, affiliation, role, section)) AS turn
+            FROM stored.turns GROUP BY ALL
+        ) GROUP BY text_id
     ) USING (text_id) WHERE text_id IN (SELECT unnest(?))
 """
 UNMAPPED = f"""

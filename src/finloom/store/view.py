@@ -186,10 +186,9 @@ class View:
 
     def transcript(self, text_id: int) -> tuple[str, tuple[Turn, ...]]:
         """A call's text and its turns."""
-        with self.session() as session:
-            if not (texts := session.column(queries.TEXT, [text_id])):
-                raise InputError(f"The view has no text with the id {text_id}.")
-            return texts[0], tuple(Turn(**row) for row in session.table(queries.TURNS, [text_id]).to_pylist())
+        if not (found := self.call_texts([text_id])):
+            raise InputError(f"The view has no text with the id {text_id}.")
+        return found[text_id]
 
     def identify(self, entity: str) -> tuple[list[str], str | None]:
         """The ids of what a ticker or a name means, and a ticker of it, if it has one."""
@@ -198,10 +197,10 @@ class View:
             tickers = sorted(terms(session, ids)[0])
         return ids, ticker_key(entity) if ticker_key(entity) in tickers else next(iter(tickers), None)
 
-    def call_texts(self, text_ids: Sequence[int]) -> dict[int, tuple[str, list[Turn]]]:
+    def call_texts(self, text_ids: Sequence[int]) -> dict[int, tuple[str, tuple[Turn, ...]]]:
         """The text and turns of these calls."""
         rows = self._fetch(queries.CALL_TEXTS, [list(map(int, text_ids))]).to_pylist()
-        return {row["text_id"]: (row["text"], [Turn(**turn) for turn in row["turns"] or ()]) for row in rows}
+        return {row["text_id"]: (row["text"], tuple(Turn(**turn) for turn in row["turns"] or ())) for row in rows}
 
     def call_files(self) -> "DataFrame":
         """Each call's `text_id`, the `path` of each file that gave it, its `id`, and whether it `is_alone` there."""

@@ -58,7 +58,7 @@ def test_it_learns_from_sound_and_vix_and_its_value_at_risk_holds(learned):
     answer = model.predict(cases)
     assert ((answer[LOG_VOLS].to_numpy() - cases.target.to_numpy()) ** 2).mean() < 0.05
     assert (-cases.outcome["return"].to_numpy() > answer["var_95"]).mean() == pytest.approx(0.05, abs=0.03)
-    assert model.chosen["weight"] == 0.9
+    assert model.chosen.trust > 0.9
 
 
 def test_a_calls_effect_fades_to_that_of_no_call(learned):

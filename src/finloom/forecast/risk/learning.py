@@ -5,7 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -33,8 +33,10 @@ def standard(values: Floats, centre: Floats, spread: Floats) -> Floats:
 
 def moments(values: Floats) -> Floats:
     """Each column's mean and standard deviation."""
-    known = np.ma.masked_invalid(values)
-    return np.stack([known.mean(axis=0).filled(0), known.std(axis=0).filled(0)])
+    known = np.isfinite(values)
+    counts = known.sum(axis=0).clip(1)
+    means = values.sum(axis=0, where=known) / counts
+    return np.stack([means, np.sqrt(np.square(values - means).sum(axis=0, where=known) / counts)])
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,15 @@ class Start:
         return np.asarray(self.table(cases) @ np.array(self.weights))
 
 
+class Choice(NamedTuple):
+    """What validation chose. `trust` is the share of the network's corrections to volatility that held there."""
+
+    score: float
+    weight: float
+    epochs: int
+    trust: float
+
+
 def head(size: int, outputs: int) -> nn.Module:
     """It starts at zero, and so leaves the regression's answer as it is."""
     last = nn.Linear(size, outputs)
@@ -75,12 +86,12 @@ class Learner(ABC):
 
     A network is built from a dict of shapes. It has `adapt(inputs)` to fit its scalers, `prepare(inputs)` to make
     tensors, and `forward(tensors, rows)`, whose first outputs are added to the log volatilities and whose fifth is
-    added to the log of the value at risk. After a fit, `chosen` has the `weight` and the number of `epochs`.
+    added to the log of the value at risk. After a fit, `chosen` is a `Choice`.
     """
 
     loss_weights: tuple[float, ...] = (1.0,)
     epochs: int = 30
-    patience: int = 4
+    patience: int = 3
     learning_rate: float = 0.002
     device: str = "cpu"
     seed: int = 0
@@ -126,9 +137,8 @@ class Learner(ABC):
         targets = np.asarray(cases.target) - log_vols, self.second_targets(cases, np.exp(log_vols[:, 0]))
         return [torch.tensor(values, dtype=torch.float32, device=choose_device(self.device)) for values in targets]
 
-    def _losses(self, network: nn.Module, tensors: Any, targets: list[Tensor], rows: Tensor) -> Tensor:
-        outputs = network(tensors, rows)
-        squares = (outputs[:, : len(HORIZONS)] - targets[0][rows]).square().mean()
+    def _losses(self, outputs: Tensor, targets: list[Tensor], rows: Tensor, trust: float = 1.0) -> Tensor:
+        squares = (trust * outputs[:, : len(HORIZONS)] - targets[0][rows]).square().mean()
         return torch.stack([squares, self.second_loss(outputs, targets[1][rows])])
 
     def _epochs(self, tensors: Any, targets: list[Tensor], learning: Mask, weight: float) -> Iterator[nn.Module]:
@@ -140,38 +150,41 @@ class Learner(ABC):
         for _ in range(self.epochs):
             for batch in rows[torch.randperm(len(rows))].split(max(LEAST_BATCH, len(rows) // MOST_STEPS)):
                 optimiser.zero_grad()
-                (self._losses(network, tensors, targets, batch) @ shares).backward()
+                (self._losses(network(tensors, batch), targets, batch) @ shares).backward()
                 optimiser.step()
                 average.update_parameters(network)
             yield average.module
 
-    def _record(self, tensors: Any, cases: Cases, weight: float) -> list[float]:
+    def _best(self, tensors: Any, cases: Cases, weight: float) -> Choice:
         learning, validation = self.split(cases)
-        targets, rows, record = self._targets(cases, learning), torch.tensor(np.flatnonzero(validation)), []
+        targets, rows = self._targets(cases, learning), torch.tensor(np.flatnonzero(validation))
+        with torch.no_grad():
+            first = self._losses(self._network.eval()(tensors, rows), targets, rows).clamp(min=1e-9)
+        record = []
         with seeded(self.seed, choose_device(self.device)):
-            with torch.no_grad():
-                first = self._losses(self._network.eval(), tensors, targets, rows).clamp(min=1e-9)
-            for network in self._epochs(tensors, targets, learning, weight):
+            for epochs, network in enumerate(self._epochs(tensors, targets, learning, weight), 1):
                 with torch.no_grad():
-                    record.append(self.score(self._losses(network, tensors, targets, rows) / first))
-                if len(record) - np.argmin(record) > self.patience:
+                    outputs = network(tensors, rows)
+                own = outputs[:, : len(HORIZONS)]
+                trust = float(((own * targets[0][rows]).sum() / own.square().sum()).nan_to_num().clamp(0, 1))
+                record.append(
+                    Choice(self.score(self._losses(outputs, targets, rows, trust) / first), weight, epochs, trust)
+                )
+                if epochs - min(record).epochs >= self.patience:
                     break
-        return record
+        return min(record)
 
     def fit(self, cases: Cases) -> Self:
-        """Choose the loss weight and the number of epochs, then train anew with the validation cases too."""
+        """Choose the loss weight, the epochs and the trust, then train anew with the validation cases too."""
         cases, device = cases.rows(self.taught(cases)), choose_device(self.device)
         inputs, everything = self.inputs(cases), np.ones(len(cases), bool)
         with seeded(self.seed, device):
             self._shapes, self._network = inputs.shapes, self.network(inputs.shapes).to(device)
             self._network.adapt(inputs)
             tensors = self._network.prepare(inputs)
-            records = {weight: self._record(tensors, cases, weight) for weight in self.loss_weights}
-            weight = min(records, key=lambda weight: min(records[weight]))
-            epochs = int(np.argmin(records[weight])) + 1
-            self.chosen = {"weight": weight, "epochs": epochs, "validation": min(records[weight])}
-            run = self._epochs(tensors, self._targets(cases, everything), everything, weight)
-            self._network = [next(run) for _ in range(epochs)][-1]
+            self.chosen = min(self._best(tensors, cases, weight) for weight in self.loss_weights)
+            run = self._epochs(tensors, self._targets(cases, everything), everything, self.chosen.weight)
+            self._network = [next(run) for _ in range(self.chosen.epochs)][-1]
         self._start = Start.of(cases, self.start_columns(cases))
         self._tails = Tails.of(cases, self._forecast(cases, self._network, tensors)[1])
         return self
@@ -180,8 +193,9 @@ class Learner(ABC):
         with torch.no_grad():
             parts = [network(tensors, rows) for rows in torch.arange(len(cases)).split(PREDICTED_AT_ONCE)]
         outputs = np.asarray(torch.cat(parts).cpu())
-        log_vols = self._start.log_vols(cases) + outputs[:, : len(HORIZONS)]
-        return log_vols, np.exp(log_vols[:, 0] + outputs[:, len(HORIZONS)])
+        start = self._start.log_vols(cases)
+        log_vols = start + self.chosen.trust * outputs[:, : len(HORIZONS)]
+        return log_vols, np.exp(start[:, 0] + outputs[:, 0] + outputs[:, len(HORIZONS)])
 
     def predict(self, cases: Cases) -> pd.DataFrame:
         """On the CPU in double precision, as in single a case's rounding depends on what else is in its batch."""
@@ -193,8 +207,8 @@ class Learner(ABC):
         return {**arrays_of(self._network), "settings": json.dumps(settings)}
 
     def restore(self, state: State) -> None:
-        self._shapes, start, multiples, self.chosen = json.loads(str(state["settings"]))
-        self._start, self._tails = Start(**start), Tails(multiples)
+        self._shapes, start, multiples, chosen = json.loads(str(state["settings"]))
+        self._start, self._tails, self.chosen = Start(**start), Tails(multiples), Choice(*chosen)
         with seeded(self.seed):
             self._network = self.network(self._shapes)
         restore_arrays(self._network, state)

@@ -93,7 +93,8 @@ class RiskLabs(Learner):
         return np.column_stack([losses / unit, first / unit])
 
     def second_loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        return pinball(targets[:, 0] - targets[:, 1] * (outputs[:, 0] + outputs[:, len(HORIZONS)]).exp())
+        """The value at risk follows the shortest volatility, but must not pull on it."""
+        return pinball(targets[:, 0] - targets[:, 1] * (outputs[:, 0].detach() + outputs[:, len(HORIZONS)]).exp())
 
     def score(self, ratios: Tensor) -> float:
         return float(ratios.mean())
@@ -106,8 +107,8 @@ class RiskLabs(Learner):
             for is_new in [bool(inputs.has(name).any()) and name not in self._shapes]
         ]
         return (
-            f"Of these cases, risklabs read {', '.join(had)}. Its last fit chose a loss weight of "
-            f"{self.chosen['weight']:g} and {self.chosen['epochs']} of at most {self.epochs} epochs on validation."
+            f"Of these cases, risklabs read {', '.join(had)}. On validation, its last fit chose a loss weight of "
+            f"{self.chosen.weight:g}, and kept {self.chosen.trust:.0%} of the network's corrections to volatility."
         )
 
 

@@ -14,8 +14,8 @@ from finloom.forecast.risk.learning import head, moments, standard
 from finloom.forecast.risk.outcomes import HORIZONS, Floats, Numbers
 
 SIZE, WIDTH, HEADS, VIX_SIZE = 64, 32, 8, 64
-LONGEST = 520  # rows of a call; past these, neighbours are averaged
-SCALED_BY = 300  # calls
+LONGEST = 128  # rows of a call; past these, neighbours are averaged
+SCALED_BY = 20_000  # rows
 HALF_LIFE = 7.0  # trading days, before training
 HIDDEN = 0.2  # the share of cases from which training hides each input
 USUAL_VIX = 18.0
@@ -99,7 +99,8 @@ class Attention(nn.Module):
 
     def adapt(self, calls: Sequence[Rows]) -> None:
         given = [rows for rows in calls if rows is not None]
-        sample = np.concatenate(given[:: -(-len(given) // SCALED_BY)], dtype=float)
+        stride = -(-sum(map(len, given)) // SCALED_BY)
+        sample = np.concatenate([rows[::stride] for rows in given], dtype=float)
         scaled = standard(sample, *(scaling := moments(sample)))
         sizes, axes = (part[..., ::-1][..., :WIDTH] for part in np.linalg.eigh(scaled.T @ scaled / len(scaled)))
         self.moments.copy_(torch.tensor(scaling))

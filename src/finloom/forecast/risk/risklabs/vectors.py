@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from finloom import calls
 from finloom.calls.features import call_features
+from finloom.cluster.build import code_digest
 from finloom.forecast.encoders import encoder
 from finloom.forecast.fits import saved_folder
 from finloom.forecast.neural.runtime import choose_device
@@ -77,13 +77,6 @@ def wav2vec2(name: str, device: str) -> Callable[[NDArray[np.float32]], NDArray[
     return embed
 
 
-@cache
-def _analyser() -> str:
-    """What the analyser's numbers depend on, besides the call."""
-    sources = sorted(path for path in Path(calls.__file__).parent.iterdir() if path.suffix in (".py", ".toml"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-
-
 def homes_of(view: View) -> dict[int, list[str]]:
     """For each call's `text_id`, where its sound may lie."""
     homes: dict[int, list[str]] = {}
@@ -109,17 +102,24 @@ class Vectors:
     audio_encoder: str = WAV2VEC2
     device: str = "cpu"
 
+    def _of_text(self, make: Callable[[], Arrays], *key: object) -> Arrays:
+        path = _path(saved_folder(self.view) / "vectors", reader_version(ReaderSettings()), self.encoder, *key)
+        return _load(path) or _keep(path, make())
+
     def of_text(self, text: str, turns: Sequence[Turn]) -> Arrays:
         """A row of `text` for each sentence, the analyser's numbers, and the vectors of its `summary` and answers."""
-        version = reader_version(ReaderSettings()), self.encoder, _analyser()
-        path = _path(saved_folder(self.view) / "vectors", version, text, turns)
-        if kept := _load(path):
-            return kept
-        embed = cache(encoder(self.encoder, self.device))
-        features = call_features(text, turns, embed=embed)
-        rows = {"text": [embed(words) for _, words in split_sentences(text)], "summary": features[1:]}
-        found: Arrays = {name: np.array(vectors, np.float16) for name, vectors in rows.items() if vectors}
-        return _keep(path, found | {"analysis": np.array([*features.numbers.values()], np.float32)})
+        sentences = [words for _, words in split_sentences(text)] or [text]
+
+        def embed(words: str) -> NDArray[np.float32]:
+            return encoder(self.encoder, self.device)(words)
+
+        def analysed() -> Arrays:
+            known = dict(zip(sentences, rows["text"].astype(np.float32), strict=True))
+            numbers, *means = call_features(text, turns, embed=lambda of: known[of] if of in known else embed(of))
+            return {"analysis": np.array([*numbers.values()], np.float32), "summary": np.array(means, np.float16)}
+
+        rows = self._of_text(lambda: {"text": np.array([*map(embed, sentences)], np.float16)}, sentences)
+        return rows | self._of_text(analysed, code_digest(), text, turns)
 
     def _passage(self, samples: NDArray[np.float32]) -> NDArray[np.float16]:
         """Kept by content and apart from the fits, so that it outlasts an error, a move and `forget`."""
