@@ -1,12 +1,11 @@
 """Pointwise mutual information of words within a sliding window."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, triu
+from scipy.sparse import csr_array
 
 Ints = NDArray[np.integer]
-PLACES_A_PASS = 1 << 18
+PLACES_A_PASS = 1 << 16
 
 
 def positive_pmi(words: Ints, bounds: Ints, size: int, window: int = 20) -> csr_array:
@@ -18,15 +17,15 @@ def positive_pmi(words: Ints, bounds: Ints, size: int, window: int = 20) -> csr_
     No window is ever built. A place stands for its word in a run of windows, those that hold no earlier copy of it,
     so two places share as many windows as their runs overlap. That takes `window` steps a place, not its square.
     """
-    lengths, places = np.diff(bounds), np.arange(len(words))
-    starts = bounds[:-1]
-    order = np.argsort(words, kind="stable")
+    starts, lengths, places = bounds[:-1], np.diff(bounds), np.arange(len(words))
+    by_word, order = np.divmod(np.sort(words * np.int64(len(words)) + places), max(len(words), 1))
     copy = np.full(len(words), -1)
-    copy[order[1:]] = np.where(words[order[1:]] == words[order[:-1]], order[:-1], -1)
+    copy[order[1:]] = np.where(by_word[1:] == by_word[:-1], order[:-1], -1)
     first = np.maximum(np.maximum(places - window, copy) + 1, np.repeat(starts, lengths))
     end = np.minimum(places, np.repeat(starts + np.maximum(lengths - window, 0), lengths)) + 1
 
-    together = _shared_windows(words, first.astype(np.int32), end.astype(np.int32), size, window)
+    runs = np.array([words, first, end], np.int32).compress(first < end, axis=1)
+    together = _shared_windows(runs, 0, runs.shape[1], size, window)
     alone = np.bincount(words, np.maximum(end - first, 0), size)
     windows = np.maximum(lengths[lengths > 0] - window + 1, 1).sum()
     ratio = together.data * float(windows) / (np.repeat(alone, np.diff(together.indptr)) * alone[together.indices])
@@ -35,20 +34,29 @@ def positive_pmi(words: Ints, bounds: Ints, size: int, window: int = 20) -> csr_
     return together
 
 
-def _shared_windows(words: Ints, first: Ints, end: Ints, size: int, window: int) -> csr_array:
-    """For i < j, the windows that hold both. Each place's run of windows is from `first` to before `end`."""
-    later_words, later_first = (
-        sliding_window_view(np.pad(values, (0, window), constant_values=fill)[1:], window - 1)
-        for values, fill in ((words.astype(np.int32), 0), (first, len(words)))
-    )
-    total = csr_array((size, size), dtype=np.int32)
-    for start in range(0, len(words), PLACES_A_PASS):
-        at = slice(start, min(start + PLACES_A_PASS, len(words)))
-        count = at.stop - at.start
+def _shared_windows(runs: Ints, start: int, stop: int, size: int, window: int) -> csr_array:
+    """For i < j, the windows that hold both, from the pairs whose earlier place is from `start` to before `stop`.
+
+    The rows of `runs` are each place's word, its first window and the one after its last.
+    """
+    if stop - start > PLACES_A_PASS:
+        half = (start + stop) // 2
+        return _shared_windows(runs, start, half, size, window) + _shared_windows(runs, half, stop, size, window)
+    # Two words and their count are packed into one number, since a plain sort is the fastest way to group them.
+    word_bits, count_bits, keys = size.bit_length(), window.bit_length(), []
+    for step in range(1, window):
+        later, later_first, _ = runs[:, start + step : stop + step]
+        word, first, end = runs[:, start : start + len(later)]
         # A later place's run never ends sooner, and one in a later text starts after this one has ended.
-        shared = np.maximum(end[at, None] - np.maximum(first[at, None], later_first[at]), 0)
-        rows = np.arange(count + 1, dtype=np.int32)
-        follow = csr_array((shared.ravel(), later_words[at].ravel(), rows * (window - 1)), (count, size))
-        holds = csr_array((np.ones(count, np.int32), words[at].astype(np.int32), rows), (count, size))
-        total += holds.T.tocsr() @ follow
-    return triu(total + total.T, 1, "csr")
+        shared = end - np.maximum(first, later_first)
+        pairs = np.minimum(word, later).astype(np.int64) << word_bits | np.maximum(word, later)
+        keys.append((pairs << count_bits | shared)[shared > 0])
+    packed = np.concatenate(keys)
+    packed.sort()
+    pairs = packed >> count_bits
+    last = np.flatnonzero(np.append(pairs[1:] != pairs[:-1], len(pairs) > 0))
+    packed &= (1 << count_bits) - 1
+    counts, pairs = np.diff(packed.cumsum(out=packed)[last], prepend=0), pairs[last]
+    rows = np.searchsorted(pairs, np.arange(size + 1) << word_bits)
+    columns = pairs & (1 << word_bits) - 1
+    return csr_array((counts.astype(np.int32), columns.astype(np.int32), rows.astype(np.int32)), (size, size))

@@ -33,11 +33,11 @@ def parts(codes: NDArray[np.int64], copies: NDArray[np.int64], seed: int) -> NDA
 def calibration(logits: Tensor, codes: Tensor) -> tuple[float, float]:
     """The factor on the logits that gives the least loss, and that loss.
 
-    The labels are smoothed by one example of each class, so that a few right answers do not make for certainty.
+    The labels are smoothed by one example, spread over the classes, so that a few right answers give no certainty.
     """
     count, classes = logits.shape
     factors = torch.logspace(-2, 1, 46).to(logits)
-    truth = (count * torch.eye(classes).to(logits)[:, codes] + 1) / (count + classes)
+    truth = (count * torch.eye(classes).to(logits)[:, codes] + 1 / classes) / (count + 1)
     losses = -((factors[:, None, None] * logits.T.contiguous()).log_softmax(1) * truth).sum(1).mean(1)
     return factors[losses.argmin()].item(), losses.min().item()
 
