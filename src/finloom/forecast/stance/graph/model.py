@@ -49,7 +49,7 @@ class HinSage:
     encoder: str = "reader"
     topics: int = 20
     window: int = 20
-    size: int = 32
+    size: int = 64
     members: int = 3
     epochs: int = 200
     device: str = "cpu"

@@ -13,8 +13,9 @@ from finloom.forecast.stance.graph.network import Graph, Network
 ASKED = 0.3  # the share of the documents that leave the graph at each step, to be classified as new ones are
 LUCK, LEAST_TRUST = 2.0, 0.1  # the first is in nats, over all the held documents
 PARTS = 6
-PATIENCE = 25
-RATE, WORD_RATE = 0.02, 20.0
+JUDGED_EVERY, PATIENCE = 5, 20
+MEAN_RATE = 0.15
+RATE, WORD_RATE = 0.01, 10.0
 
 
 def parts(codes: NDArray[np.int64], copies: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
@@ -51,27 +52,31 @@ def train(network: Network, graph: Graph, codes: Tensor, copies: Tensor, held: T
         torch.optim.SGD([network.offsets], min(WORD_RATE, len(codes) / 100), momentum=0.9),
     ]
 
-    def logits(known: Tensor) -> Tensor:
-        return network.logits(network.spread(graph, network.first(graph), known[:, None].float())[-1])
+    def logits(of: Network, known: Tensor) -> Tensor:
+        return of.logits(of.spread(graph, of.first(graph), known[:, None].float())[-1])
 
-    least, best, best_step = np.inf, network.state_dict(), 0
-    for step in range(epochs + 1):
+    # Single steps are noisy, so what is judged and kept is a running mean of their weights.
+    mean = copy.deepcopy(network).requires_grad_(False)
+    least, best, best_step = np.inf, mean.state_dict(), 0
+    for step in range(1, epochs + 1):
         asked = (torch.rand(len(codes)) < ASKED).to(held)[copies] & ~held
-        scores = logits(~asked & ~held)
-        if step and held.any() and (loss := calibration(scores[held].detach(), codes[held])[1]) < least:
-            least, best, best_step = loss, copy.deepcopy(network.state_dict()), step
-        if step == epochs or (held.any() and step - best_step >= PATIENCE):
-            break
         if asked.any():
             network.zero_grad()
-            torch.nn.functional.cross_entropy(scores[asked], codes[asked]).backward()
+            torch.nn.functional.cross_entropy(logits(network, ~asked & ~held)[asked], codes[asked]).backward()
             for optimiser in optimisers:
                 optimiser.step()
+        for kept, weight in zip(mean.parameters(), network.parameters(), strict=True):
+            kept.lerp_(weight.detach(), max(1 / step, MEAN_RATE))
+        if held.any() and (step % JUDGED_EVERY == 0 or step == epochs):
+            if (loss := calibration(logits(mean, ~held)[held], codes[held])[1]) < least:
+                least, best, best_step = loss, copy.deepcopy(mean.state_dict()), step
+            elif step - best_step >= PATIENCE:
+                break
     network.load_state_dict(best)
     if not held.any():
         return LEAST_TRUST
     with torch.no_grad():
-        scores = logits(~held)[held]
+        scores = logits(network, ~held)[held]
     factor, loss = calibration(scores, codes[held])
     # The best of many steps beats chance a little on noise too. Only what it gains beyond that is believed.
     gain = len(copies[held].unique()) * (math.log(scores.shape[1]) - loss)
