@@ -7,6 +7,7 @@ torch = pytest.importorskip("torch", reason="needs the extra `neural`")
 
 from safetensors.numpy import load, save  # noqa: E402
 
+from finloom.forecast.encoders import encode_together, encoder  # noqa: E402
 from finloom.forecast.stance.cases import of_texts  # noqa: E402
 from finloom.forecast.stance.graph import VARIANTS  # noqa: E402
 from finloom.forecast.stance.graph.infomax import pretrain  # noqa: E402
@@ -117,6 +118,14 @@ def test_a_saved_fit_answers_alike(fit):
     fresh = HinSage(members=2, epochs=40)
     fresh.restore(texts | arrays)
     np.testing.assert_allclose(fresh.predict(of_texts(fit.texts)), fit.said, atol=1e-12)
+
+
+def test_words_start_from_any_encoder(small_encoder, fit):
+    words = ["long", "a short report", "short", "a long report"]
+    alone = [encoder(small_encoder)(word) for word in words]
+    np.testing.assert_allclose(encode_together(words, small_encoder), alone, atol=1e-5)
+    model = HinSage(encoder=small_encoder, members=1, epochs=40).fit(fit.past)
+    assert (model.predict(of_texts(fit.texts)).idxmax(axis=1) == fit.labels).mean() > 0.9
 
 
 def test_infomax_learns_to_tell_shuffled_nodes(fit):
