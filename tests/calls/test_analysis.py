@@ -1,12 +1,15 @@
 import csv
 import io
 import json
+import wave
 from itertools import pairwise
 
 import pytest
 
 import finloom
 from finloom.api.demo import SAMPLE
+from finloom.api.recording import with_recording
+from finloom.sources.sound import home_of, places_of
 
 JANUARY, APRIL = SAMPLE / "call-2023-01-25.txt", SAMPLE / "call-2023-04-25.txt"
 UNDATED = APRIL.read_text(encoding="utf-8").replace("Apr 25, 2023, 5:00 p.m. ET", "")
@@ -149,3 +152,22 @@ def test_the_command_keeps_a_speakers_words_as_text(run, write, tmp_path):
     assert json.loads(run("call", path, "--format", "json").stdout)["summary"][0]["speaker"] == "Priyanka Okenshaw"
     assert "over a transcript" in run("call", path, "--report", path, status=1).stderr
     assert not (tmp_path / "market.finloom").exists()
+
+
+def test_a_recording_lies_beside_the_call_in_a_copy_of_the_store(store, write, tmp_path):
+    pytest.importorskip("av")
+    store.ingest(write("HLCY.csv", "date,close\n2023-04-24,50\n2023-04-25,51"), workers=1)
+    before, sound = store.database.path.read_bytes(), write("take.wav", b"RIFF")
+    with pytest.raises(finloom.InputError, match=r"take\.wav: it is damaged") as failure:
+        finloom.analyse_call(APRIL, store=store, audio=sound)
+    with pytest.raises(finloom.InputError, match="takes a recording"):
+        finloom.analyse_call(APRIL, store=store, audio=APRIL)
+    with wave.open(str(sound), "wb") as file:
+        file.setparams((1, 2, 16_000, 0, "NONE", ""))
+        file.writeframes(bytes(16_000))
+    call = failure.value.analysis.transcript
+    with with_recording(store, call, "HLCY", sound) as view:
+        [text_id] = view.calls("HLCY")["text_id"]
+        homes = [home_of(*file) for _, *file in view.call_files().itertuples(index=False)]
+        assert view.transcript(text_id) == (call.text, call.turns) and any(places_of(homes).values())
+    assert store.database.path.read_bytes() == before

@@ -144,11 +144,11 @@ def briefs(view: View, entities: Sequence[str], with_risk: bool, **event: Any) -
     if event["event"] and len(entities) > 1:
         raise UsageError("--event is the day of one company's release. Name one ticker.")
     view = view.as_of(datetime.now(UTC))
-    moves = past_moves(view) if view.has_prices() else pd.DataFrame(columns=MOVE_COLUMNS)
+    moves = past_moves(view) if view.holds("prices") else pd.DataFrame(columns=MOVE_COLUMNS)
     peers = Peers(view, moves)
     found = [_brief(view, entity, peers, moves) for entity in dict.fromkeys(entities)]
     tickers = [brief.ticker for brief in found if brief.ticker]
-    risks = dict(_risks(view, tickers, **event)) if with_risk and tickers and view.has_prices() else {}
+    risks = dict(_risks(view, tickers, **event)) if with_risk and tickers and view.holds("prices") else {}
     for brief in found:
         risk = risks.get(brief.ticker or "", "No forecast: ingest its prices." if with_risk else "None was asked for.")
         if isinstance(risk, str):

@@ -3,22 +3,25 @@
 import os
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, time
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 import pandas as pd
 
 from finloom.api.plain import Row, plain, rows_of
+from finloom.api.recording import checked_sound, with_recording
+from finloom.api.store import Store
 from finloom.api.transcripts import latest_two, read_transcripts, stored_call
 from finloom.calls.analysis import COLUMNS, Analysis, Transcript, analyse
 from finloom.calls.bank import load_bank
-from finloom.calls.endpoint import EndpointError, LanguageModel
+from finloom.calls.endpoint import LanguageModel
 from finloom.calls.rewriting import Rewriter
 from finloom.report.calls import call_page, risk_section, transcript_html
 from finloom.report.cited import Page
 from finloom.report.page import save_page
 from finloom.schema.clock import DEFAULT_MARKET, Market, When
-from finloom.schema.errors import FinloomError, InputError, StoreError
+from finloom.schema.errors import FinloomError, InputError, StoreError, UsageError
 from finloom.store.view import END_OF_TIME, View
 
 if TYPE_CHECKING:
@@ -75,12 +78,10 @@ class Call(Analysis):
 
 
 def forecast_risk(view: View, *tickers: str, **options: Any) -> "DataFrame":
-    from finloom.api.store import Store
-
     return Store(**vars(view)).forecast("risk", *tickers, **options)
 
 
-def _risk(call: Transcript, view: View | None) -> tuple["DataFrame | None", list[str]]:
+def _risk(call: Transcript, view: View | None, sound: Path | None) -> tuple["DataFrame | None", list[str]]:
     if not call.held_at:
         return None, ["No risk forecast: the transcript has no date, so its prices cannot be told. Pass --date."]
     if view is None:
@@ -93,6 +94,11 @@ def _risk(call: Transcript, view: View | None) -> tuple["DataFrame | None", list
     bars = view.prices(ticker)
     if bars.empty or (day - pd.Timestamp(bars["date"].max()).date()).days > STALE:
         return None, [f"No risk forecast: the store has no prices of {ticker} in the week to {day}. Ingest them."]
+    known = f"on what was known at the end of {day}."
+    if sound:
+        with with_recording(view, call, ticker, sound) as hearing:
+            risk = forecast_risk(hearing, ticker, model="risklabs")
+        return risk, [*risk.attrs["notes"], f"The model is risklabs, {known}"]
     is_stored = (view.calls(ticker)["known_at"].map(view.market.day) == day).any()
     timing = None if clock == time.max else "pre" if clock < view.market.closes_at else "post"
     try:
@@ -103,7 +109,7 @@ def _risk(call: Transcript, view: View | None) -> tuple["DataFrame | None", list
         return None, [f"No risk forecast: {error}"]
     notes = [note.replace("(from --event)", "(this call)") for note in risk.attrs["notes"]]
     unseen = " The call is not in the store, so the model saw its date but not its words." * (not is_stored)
-    return risk, [*notes, f"The model is {risk.attrs['model']}, on what was known at the end of {day}.{unseen}"]
+    return risk, [*notes, f"The model is {risk.attrs['model']}, {known}{unseen}"]
 
 
 def _previous(call: Transcript, view: View | None) -> tuple[Transcript | None, str]:
@@ -124,19 +130,25 @@ def _analysed(
     bank: AnyPath | None = None,
     llm: str | LanguageModel | None = None,
     risk: bool = True,
+    audio: AnyPath | None = None,
 ) -> Call:
+    if audio and not risk:
+        raise UsageError("--audio is for the risk forecast, which --no-risk leaves out.")
+    sound = checked_sound(audio) if audio else None
     model = LanguageModel(llm) if isinstance(llm, str) else llm
     reading = call.read(load_bank(bank))
     previous, no_previous = (previous, "") if previous else _previous(call, view)
     found = Call(**vars(analyse(call, reading, previous)), market=market, no_previous=no_previous)
-    found.risk, found.risk_notes = _risk(call, view) if risk else (None, ["No risk forecast was asked for."])
-    if model:
-        try:
+    found.risk_notes = ["The risk forecast was not finished." if risk else "No risk forecast was asked for."]
+    try:
+        if risk:
+            found.risk, found.risk_notes = _risk(call, view, sound)
+        if model:
             Rewriter(model, reading).rewrite(found)
-        except EndpointError as error:
-            found.notes.append("The language model failed. What it did not finish was done without it.")
-            error.analysis = found
-            raise
+    except FinloomError as error:
+        found.notes.append(f"It stopped early, and the rest is local: {error}")
+        vars(error)["analysis"] = found
+        raise
     return found
 
 
@@ -155,7 +167,8 @@ def analyse_call(
 
     The last call is `previous`, or else comes from the `store`, which also gives the risk forecast. `ticker` and `date`
     stand for the transcript's own. The `options` are `bank`, a TOML file of topics, questions and scenarios; `llm`, a
-    server's address or a `LanguageModel`; and `risk=False`.
+    server's address or a `LanguageModel`; `audio`, a recording or a folder of clips for the model `risklabs`; and
+    `risk=False`. An error of the server or of the sound has the finished work in its `analysis`.
     """
     market = store.market if store else Market.named(DEFAULT_MARKET)
     until = min(store.instant if store else END_OF_TIME, END_OF_TIME if as_of is None else market.instant(as_of))

@@ -53,6 +53,8 @@ class Peers:
     @cached_property
     def _reports(self) -> pd.DataFrame:
         """What texts say of results, for a peer with no table."""
+        if not self._view.holds("sightings"):
+            return pd.DataFrame(columns=["subject_id"])
         facts = self._view.facts(basis="text", status="actual", since=self._since)
         return facts[facts["object"].isin(RESULTS) & (facts["figures"].map(len) > 0)]
 

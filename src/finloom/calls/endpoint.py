@@ -21,12 +21,6 @@ HEADERS = ("host", "accept", "accept-encoding", "content-length", "content-type"
 CHARACTERS_A_TOKEN = 3  # fewer than English has, so that the estimate errs high
 
 
-class EndpointError(InputError):
-    """The server could not be reached or refused. `analysis` is what was finished, if it was reading a call."""
-
-    analysis: Any = None
-
-
 class BudgetSpent(FinloomError):
     """The next request might pass the budget."""
 
@@ -104,7 +98,7 @@ class LanguageModel:
             cause = f"answered {error.status_code} ({words}). {remedies.get(error.status_code, 'Try again')}"
         except (openai.OpenAIError, ValueError, AttributeError, IndexError, TypeError):
             cause = "did not answer as an OpenAI-compatible server does. Check its address"
-        raise EndpointError(f"The language model at {self.url} {cause}. Its earlier replies are kept in {self.folder}.")
+        raise InputError(f"The language model at {self.url} {cause}. Its earlier replies are kept in {self.folder}.")
 
     @cached_property
     def name(self) -> str:

@@ -31,14 +31,16 @@ SAME = 0.03  # two sums of money within this share of each other are one, rounde
 def names_a_part(line: Line, end: int, own_names: Collection[str]) -> bool:
     """Whether the sentence, up to `end`, speaks of a segment, or has a name that is not the company's."""
     names = {name.lower() for name in AROUND["name"].findall(line.spoken, 0, end)} - MONTHS.keys() - QUALIFYING
+    # "Aerospace delivered sales of" is told from "We delivered" and "Revenue increased" by its first word.
+    first, verb, *_ = *line.words, "", ""
+    is_verb = verb.endswith("ed") or verb in ("had", "grew")
+    if is_verb and first.isalpha() and first not in BEFORE | QUALIFYING and verb not in QUALIFYING:
+        names |= set() if line.terms[0].is_subject or MEASURE.match(line.lowered) else {first}
     return bool(names.difference(own_names) or PARTS.search(line.lowered, 0, end))
 
 
 def _is_of_a_part(line: Line, masked: str, start: int, own_names: Collection[str]) -> bool:
     word = re.search(r"([a-z&]+)(?:'s?)? $", masked[:start])
-    is_subject = re.match(r"(?!we |company )\w+ (?:had|reported|delivered|generated|posted|grew) ", masked)
-    if is_subject and is_subject[0].split()[0] not in {*own_names, "x"}:
-        return True
     return bool(word and word[1] not in BEFORE and word[1] not in own_names) or names_a_part(line, start, own_names)
 
 

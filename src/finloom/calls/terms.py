@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from finloom.calls.wording import listed
+from finloom.calls.wording import WORDING, listed
 
 WORD = re.compile(r"\d[\w.,]*\w|\d|[^\W\d_]+(?:&[a-z]+)?|[;:]|,(?!\d)|--")
 CONTRACTION = re.compile(r"n't\b|(?<=\bcan)not\b")
@@ -22,7 +22,7 @@ def words_of(lowered: str) -> list[str]:
 @lru_cache(maxsize=65_536)
 def stem(word: str) -> str:
     """Only inflections go: a full stemmer would make "production" and "productivity" one word."""
-    return "lowering" if word in ("lowering", "lowered") else ENDING.sub("", word)  # "lower costs" are no cut
+    return WORDING["stems"].get(word) or ENDING.sub("", word)
 
 
 def stems_of(phrase: str) -> tuple[str, ...]:

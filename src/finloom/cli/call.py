@@ -14,7 +14,7 @@ from finloom.cli.options import DEFAULT_STORE, Format
 from finloom.cli.output import check_writable, fitting_status, note, print_frame
 from finloom.cli.queries import open_view
 from finloom.cli.task_options import Report
-from finloom.schema.errors import InputError, UsageError
+from finloom.schema.errors import FinloomError, InputError, UsageError
 
 if TYPE_CHECKING:
     from finloom.api.calls import Call
@@ -56,6 +56,7 @@ def call(
         bool, Option("--print-bank", callback=_print_bank, is_eager=True, help="Print the shipped bank, to edit.")
     ] = False,
     risk: Annotated[bool, Option(help="Forecast the risk, if the store has prices.")] = True,
+    audio: Annotated[Path | None, Option(help="A recording, or a folder of clips, for the model risklabs.")] = None,
     llm: options.Llm = None,
     llm_model: options.LlmModel = None,
     llm_key_env: options.LlmKey = None,
@@ -67,7 +68,7 @@ def call(
     form: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Summarise an earnings call, answer questions on it and say what changed. Each statement quotes its sentence."""
-    from finloom.calls.endpoint import EndpointError, language_model
+    from finloom.calls.endpoint import language_model
 
     check_writable(report, "a report")
     path = Path(source).expanduser()
@@ -77,7 +78,7 @@ def call(
         raise InputError(f"{report}: a report cannot be written over a transcript.")
     model = language_model(llm, llm_model, llm_key_env, llm_budget)
     view = open_view(store, as_of) if store.exists() or store != DEFAULT_STORE else None
-    common: dict[str, Any] = {"previous": previous, "bank": bank, "llm": model, "risk": risk}
+    common: dict[str, Any] = {"previous": previous, "bank": bank, "llm": model, "risk": risk, "audio": audio}
     # A ticker such as BRK.B has a suffix too, but no transcript's is so short or in capitals.
     is_file = path.exists() or len(path.parts) > 1 or (len(path.suffix) > 2 and path.suffix.islower())
     try:
@@ -89,7 +90,8 @@ def call(
                 raise UsageError(f"--ticker and --date are for a file, and there is no file {source}.")
             else:
                 found = view.call(source, **common)
-    except EndpointError as error:
-        _show(error.analysis, report, form)
+    except FinloomError as error:
+        if finished := vars(error).get("analysis"):
+            _show(finished, report, form)
         raise
     _show(found, report, form)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pyarrow as pa
 
@@ -150,8 +150,10 @@ class View:
             narrow_to_ticker(session, ticker := ticker_key(cleaned(ticker)))
             return as_frame(session.table(queries.BARS, [ticker]))
 
-    def has_prices(self) -> bool:
-        return bool(len(self._fetch("SELECT 1 FROM prices LIMIT 1")))
+    def holds(self, table: Literal["prices", "sightings"]) -> bool:
+        """Whether any price, or any text, is known."""
+        check_choice("table", table, ["prices", "sightings"])
+        return bool(len(self._fetch(f"SELECT 1 FROM {table} LIMIT 1")))
 
     def fundamentals(
         self,
