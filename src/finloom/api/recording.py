@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -62,7 +63,7 @@ def with_recording(view: View, call: Transcript, ticker: str, sound: Path) -> It
         # The file itself gives the text its turns.
         copy.ingest(folder / "call.jsonl", *[call.place] * os.path.isfile(call.place), workers=1)
         try:
-            yield copy.as_of(view.instant)
+            yield replace(copy, instant=view.instant)
         except InputError as error:
             named = folder / ("call" if sound.is_dir() else f"call{sound.suffix}")
             raise InputError(str(error).replace(str(named), str(sound))) from None
