@@ -1,5 +1,7 @@
 import io
 import json
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from finloom.forecast.stance.cases import of_texts
 from finloom.forecast.stance.ensemble import Ensemble
 from finloom.forecast.stance.linear import Softmax, ridge
 from finloom.forecast.stance.ngrams import Ngrams
+from finloom.forecast.stance.rules import Rules
 
 TEST_FROM = "2020-09-01"
 NEW = [
@@ -163,3 +166,9 @@ def test_the_quick_routines_agree_with_scikit_learn(reports):
 
 def test_the_demo_can_be_evaluated(demo_store):
     assert finloom.evaluate(demo_store, "stance", test_from="2023-01-01").table["macro_f1"][0] > 0.6
+
+
+def test_the_rules_keep_reading_the_ideas_that_they_were_written_on():
+    ideas = tomllib.loads(Path(__file__).with_name("ideas.toml").read_text(encoding="utf-8"))
+    for label, texts in ideas.items():
+        assert Rules().predict(of_texts(texts)).idxmax(axis=1).tolist() == [label] * len(texts)

@@ -9,11 +9,12 @@ from typing import Any, Self
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from finloom.forecast.stance.phrases import tokens
 
-BITS = 24  # of a run's hash. At 100,000 runs in a vocabulary, under 1% share theirs
+BITS = 32  # of a run's hash
 LONGEST = 20_000  # characters of a text that count
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 LINK = re.compile(r"https?://\S+")
@@ -94,9 +95,7 @@ class Ngrams:
     def _matrix(self, row: Any, hashes: Any, counts: Any, texts: int) -> Any:
         from scipy.sparse import csr_array
 
-        columns = np.zeros(2**BITS, np.int32)
-        columns[self.hashes] = np.arange(1, len(self.hashes) + 1)
-        column = columns[hashes] - 1
+        column = pd.Index(self.hashes).get_indexer(hashes).astype(np.int32)
         row, counts, column = row[column >= 0], counts[column >= 0], column[column >= 0]
         values = (1 + np.log(counts, dtype=np.float32)) * self.rarity[column]
         values /= np.sqrt(np.bincount(row, values**2, texts)).astype(np.float32)[row]

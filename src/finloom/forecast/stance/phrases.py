@@ -88,11 +88,14 @@ def denies(earlier: Sequence[str]) -> bool:
     return bool(earlier) and earlier[0] in WORDS["negators"] and not (earlier[0] == "doubt" and "no" in earlier[1:2])
 
 
+def clause_before(words: Sequence[str], start: int) -> Iterator[str]:
+    """The words from a token back to the start of its clause."""
+    for word in reversed(words[max(0, start - 2 * REACH) : start]):
+        if word in STOPS or word in (",", "but"):
+            break
+        yield word
+
+
 def is_conditional(words: Sequence[str], start: int) -> bool:
     """Whether a token is in a clause such as "if it breaks down"."""
-    for word in reversed(words[max(0, start - 2 * REACH) : start]):
-        if word in STOPS or word == ",":
-            break
-        if word in ("if", "unless", "until", "whether"):
-            return True
-    return False
+    return not WORDS["conditions"].isdisjoint(clause_before(words, start))

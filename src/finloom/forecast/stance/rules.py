@@ -17,7 +17,8 @@ from finloom.schema.errors import UsageError
 SIDES = ("long", "short", "education")
 COLUMNS = {pair: place for place, pair in enumerate((k, s) for k in ("cue", "pattern", "levels") for s in SIDES)}
 TONE = 1.0  # a wholly positive tone, on the scale of the cues' strengths
-SHARPNESS, UNDECIDED, TEACHING = 0.45, 0.6, 0.25
+LESSON = 6.0  # this much teaching halves the lean, as the patterns in a lesson are only examples
+SHARPNESS, UNDECIDED, TEACHING = 0.45, 0.3, 0.8
 
 
 def evidence(cases: Cases, patterns: Patterns) -> Floats:
@@ -36,7 +37,8 @@ def side_logits(found: Floats) -> Floats:
     """Long, short and education. The root keeps a long report from being surer than its share of evidence allows."""
     long, short, teaching = found[:, :-1].reshape(len(found), -1, len(SIDES)).sum(axis=1).T
     lean = 2 * SHARPNESS * (long - short + TONE * found[:, -1]) / np.sqrt(2 + long + short)
-    return np.column_stack([lean / 2, -lean / 2, UNDECIDED + TEACHING * np.sqrt(teaching) * 2 - abs(lean)])
+    lean /= 1 + (teaching / LESSON) ** 2
+    return np.column_stack([lean / 2, -lean / 2, UNDECIDED + TEACHING * teaching / np.sqrt(2 + teaching) - abs(lean)])
 
 
 @dataclass
