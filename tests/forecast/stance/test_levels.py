@@ -32,6 +32,8 @@ def read(text):
         ("Target 2023 earnings, the inflation target of 2, a revenue target of $5 billion", ""),
         ("Stop at the 0.618 fib, entry at 9:30, target 9/15, stop below the 200 MA", ""),
         ("Entry 25 700", ""),
+        ("Next stop $15.50", "t15.5"),
+        ("Sold at 53. Pity those who bought at 60. Our target from 35 was hit", ""),
         ("Stop $2 below entry, target 5 dollars away", ""),
         ("Up 30 pts 40 minutes in. Buy 100 shares. Bought at 3pm. Short from 2021 highs", ""),
         ("Support 100, resistance 120, RSI 30", ""),

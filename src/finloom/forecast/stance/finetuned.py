@@ -22,6 +22,7 @@ from finloom.forecast.stance.ngrams import LINK
 from finloom.forecast.stance.patterns import Patterns, load_patterns
 from finloom.schema.errors import InputError
 
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH, MOST_TOKENS = 32, 256
 SHARE = 0.5  # of the encoder in the average of logits
 SYMBOL = re.compile(r"([\u2190-\u2bff\U0001f000-\U0001faff])\1*")
@@ -38,7 +39,7 @@ def spelled_out(text: str) -> str:
 class Finetuned:
     """`pretrained` is a Hugging Face name or a folder. A text's logits come from the mean of its token states."""
 
-    pretrained: str
+    pretrained: str | None = None
     patterns: Patterns = field(default_factory=load_patterns)
     encoder: str = "reader"
     epochs: int = 3
@@ -47,6 +48,7 @@ class Finetuned:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        self.pretrained = self.pretrained or SMALL
         self.ensemble = Ensemble(self.patterns, self.encoder, self.device)
 
     def _load(self) -> None:

@@ -9,12 +9,13 @@ from finloom.forecast.stance.phrases import WORDS
 
 ROLES = ("entry", "target", "stop")
 HEAD = re.compile(
-    r"""(?<![\w$#@])(?=[bceilopst])(?:
+    r"""(?<![\w$#@])(?=[beilnopst])(?:
         (?P<entry>entry|entries|enter(?:ed|ing)?(?:\ (?:long|short))?(?=\ ?(?:at|@|around|near|above|below)))
-      | (?P<trade>(?:buy(?:ing)?|bought|long(?:ed)?|sell(?:ing)?|sold|short(?:ed|ing)?))
+      | (?P<trade>(?:buy(?:ing)?|bought|long(?:ed)?|sell(?:ing)?|short(?:ed|ing)?))
         (?:[ -](?:limit|stop|zone|area|range|price|entry)|(?:\ (?-i:\$?[A-Z][A-Z./]{1,9}))?
             (?=\ ?(?:[@:]|(?:at|around|near|above|below|between|from)\b)))
-      | (?P<target>target(?:s|ing)?|tgts?|tps?|t/p|pts?|take[ -]?profits?|objectives?|t(?=[1-5]\b))
+      | (?P<target>target(?:s|ing)?|tgts?|tps?|t/p|pts?|take[ -]?profits?|objectives?
+            |next\ stop(?![ -]?loss)|t(?=[1-5]\b))
       | (?P<stop>stop[ -]?loss(?:es)?|stops?|s[/.]?l|invalidation)
     )(?![^\W\d])
     (?:[1-9](?![\d.,]\d|\d)|\ ?\#?[1-9](?=\ ?[:=@)]|\ ?[-–]\ |\ (?:at|is)\b|\ [$€£¥₹]?\d))?""",
@@ -47,7 +48,7 @@ WORD = re.compile(r"[ -]?([^\W\d_]+)")
 # "Won't stop", "the Fed's inflation target" and "20 pts" announce no level.
 NO_HEAD = re.compile(
     r"(?:n['’]?t|\bnot|\bnever|\bnon|\bto|\bwill|\binflation|\brevenue|\bsales|\bdelivery|\bproduction|\bgrowth|\bearnings"
-    r"|\beps|\bmargin|\brate|\bbest)[ -]$",
+    r"|\beps|\bmargin|\brate|\bbest|\bwho|\bno one|\bnobody|\blast)[ -]$",
     re.IGNORECASE,
 )
 FARTHEST = 3  # prices in one list are within this factor of their neighbour
@@ -62,6 +63,8 @@ class Level(NamedTuple):
 
 def _value(digits: str) -> float | None:
     """A comma parts thousands where it can, and is otherwise a decimal point."""
+    if len(digits) > 24:
+        return None
     if re.fullmatch(r"[1-9]\d{0,2}(,\d\d)*(,\d{3})+(\.\d+)?|\d*\.?\d+", digits):
         return float(digits.replace(",", ""))
     if re.fullmatch(r"(\d+|[1-9]\d{0,2}(\.\d{3})+),\d+", digits):
@@ -117,8 +120,10 @@ def read_levels(text: str) -> list[Level]:
         if COUNTED.match(text, head.start()):
             continue
         levels = list(_prices(text, link.end(), "entry" if role == "trade" else role))
-        if len(levels) == 2 and "from" in link[0].lower() and "to" in text[levels[0].end : levels[1].start]:
-            levels = levels[:1] if role == "trade" else levels[1:]  # "long from 5 to 6", "target raised from 5 to 6"
+        if "from" in link[0].lower() and role in ("target", "stop"):
+            levels = levels[1:]  # "target raised from 5 to 6"
+        elif "from" in link[0].lower() and role == "trade":
+            levels = levels[:1]  # "long from 5 to 6"
         if role == "trade" and levels:
             side = head["trade"][0].lower() == "s"
             first_side = side if first_side is None else first_side

@@ -47,7 +47,7 @@ class Stance(Task):
 
     patterns: str | PathLike[str] | None = None
     encoder: str = "reader"
-    pretrained: str = "sentence-transformers/all-MiniLM-L6-v2"
+    pretrained: str | None = None
     device: str = "cpu"
     asset: str | None = None
     columns: Mapping[str, str] | None = None
