@@ -63,6 +63,12 @@ def test_a_forecast_is_the_librarys(demo, demo_store, ticker):
     assert found["rows"] == printed(demo_store.forecast("revenue", ticker, as_of=DAY))
 
 
+def test_a_stance_is_asked_for_by_asset_and_never_by_file(demo, demo_store, write):
+    found = get(demo, "forecasts/stance", entity="HLCY", as_of=DAY)
+    assert found["rows"] == printed(demo_store.forecast("stance", asset="HLCY", as_of=DAY))
+    assert demo.get("/api/forecasts/stance", params={"entity": str(write("own.txt", "Long"))}).status_code == 404
+
+
 def test_a_call_is_analysed(demo, demo_store):
     call = get(demo, "calls")["rows"][-1]
     found = get(demo, "call", entity=call["ticker"], text_id=call["text_id"])

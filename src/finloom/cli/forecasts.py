@@ -101,8 +101,8 @@ def forecast(
     asked |= {"encoding": encoding, "features": features or (), "without": without or (), "reasons": reasons}
     with fitting_status() as progress:
         if task == "stance" and about and model in ("auto", "rules") and not store.expanduser().exists():
-            note(f"{store}: there is no store here.")
             frame = finloom.stance(*about, **asked)
+            note(f"{store}: there is no store here.")
         else:
             frame = finloom.open(store, create=False).forecast(
                 task, *about or (), as_of=as_of, model=model, window=window, progress=progress, **asked

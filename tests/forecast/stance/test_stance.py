@@ -63,6 +63,13 @@ def test_a_repeated_text_is_not_tested_on_its_own_label(build, reports):
     assert "again" not in set(found.predictions["id"]) and any("Left out 40" in note for note in found.notes)
 
 
+def test_a_few_texts_said_again_and_again_teach_but_cannot_test(build, reports):
+    store = build(reports=reports.assign(text="We say " + reports["label"].str[::-1]))
+    assert store.forecast("stance", pd.DataFrame({"text": ["trohs", "gnol"]}))["label"].tolist() == ["short", "long"]
+    with pytest.raises(finloom.NotEnoughData, match="repeat a text"):
+        finloom.evaluate(store, "stance", test_from=TEST_FROM)
+
+
 def test_any_labels_work_and_a_rare_one_is_named(build, reports):
     labels = reports["label"].map({"long": "Yes", "short": "nö", "education": "3"})
     labels = labels.mask(labels.index > 80, labels.str.upper()).mask(labels.index == 140, "spam")

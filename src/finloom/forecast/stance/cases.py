@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from finloom.forecast.protocols import Cases, Dataset
 from finloom.schema.copies import LEAD, LINK
-from finloom.schema.errors import InputError
+from finloom.schema.errors import InputError, NotEnoughData
 from finloom.store.view import View
 
 LEAST_EXAMPLES, MOST_CLASSES = 5, 50
@@ -94,16 +94,18 @@ def as_dataset(
 ) -> Dataset:
     """The labelled documents, then those `asked` about, which with `refit` have a fold of their own.
 
-    A text that was labelled in an earlier fold is left out: a model would only have to remember it.
+    Otherwise a text that was labelled in an earlier fold is left out: a model would only have to remember it.
     """
     documents = pd.concat([labelled, asked], ignore_index=True)
     words, is_asked = documents["text"].map(wording), documents["label"].isna()
     fold = pd.Series(folds(days_of(view, documents), ~words.duplicated().to_numpy(), GROWTH)) + refit * is_asked
-    is_kept = is_asked | (fold == fold.groupby(words).transform("first"))
+    is_kept = is_asked | refit | (fold == fold.groupby(words).transform("first"))
     documents = documents[is_kept].reset_index(drop=True)
     labels, notes = spelled_alike(documents["label"].astype("str")), []
     if (repeats := int((~is_kept).sum())) and asked is None:
         notes.append(f"Left out {repeats:,} labelled documents that repeat a text which an earlier fold had.")
+        if reason := too_few(labels[fold[is_kept].to_numpy() < fold[is_kept].max()]):
+            raise NotEnoughData(f"{notes[0]} That leaves {reason}.")
     if (rare := rare_classes(labels)) and not too_few(labels):
         notes.append(f"There are too few examples to learn {rare}: a class needs {LEAST_EXAMPLES} or more.")
     covered = dict.fromkeys(inputs, np.ones(len(documents), bool)) | {"tone": documents["tone"].notna().to_numpy()}

@@ -47,7 +47,7 @@ def _votes(
         wording=documents["text"].map(wording),
         side=documents["label"].map(lambda label: side_of(label) or "education", na_action="ignore"),
     )
-    teaches = documents["side"].notna() & ~documents["wording"].where(documents["side"].notna()).duplicated()
+    teaches = documents["side"].notna()
     documents["fold"] = folds(documents["date"], teaches.to_numpy(), GROWTH)
     rows = about_assets(documents, asset).drop_duplicates(["date", "asset", "wording"])
     rows = rows if since is None else rows[rows["known_at"] >= since]
