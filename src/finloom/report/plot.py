@@ -22,7 +22,7 @@ TIME_STEPS = (
 )
 
 
-def round_numbers(low: float, high: float, count: int = 5) -> Any:
+def round_numbers(low: float, high: float, count: int = 6) -> Any:
     rough = (high - low) / count
     power = 10 ** np.floor(np.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
@@ -50,10 +50,11 @@ class Plot:
 
     def __init__(self, x: Any, y: Any, *, width: int, height: int, percent: bool = False) -> None:
         self.width, self.height, self._percent, self._along = width, height, percent, pd.Index(x)
+        self.x_end = width - RIGHT
         self._x, self._y = _span(_numbers(x), 0), _span(np.ravel(y).astype(float), 0.06)
 
     def x(self, values: Any) -> Any:
-        return np.interp(_numbers(values), self._x, (LEFT, self.width - RIGHT))
+        return np.interp(_numbers(values), self._x, (LEFT, self.x_end))
 
     def y(self, values: Any) -> Any:
         return np.interp(_numbers(values), self._y, (self.height - BOTTOM, TOP))
@@ -78,7 +79,7 @@ class Plot:
         ticks = round_numbers(*self._y)
         labels = (f"{100 * tick:,.6g}%" if self._percent else f"{tick:,.7g}" for tick in ticks)
         rows = (
-            f'<path d="M{LEFT} {y:.1f}H{self.width - RIGHT}" stroke="currentColor" opacity=".15"/>'
+            f'<path d="M{LEFT} {y:.1f}H{self.x_end}" stroke="currentColor" opacity=".15"/>'
             f'<text x="{LEFT - 8}" y="{y + 4:.1f}" text-anchor="end">{label}</text>'
             for y, label in zip(self.y(ticks), labels, strict=True)
         )

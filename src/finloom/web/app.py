@@ -14,6 +14,7 @@ from finloom.web.answers import answer
 from finloom.web.explorer import Explorer
 from finloom.web.guard import Guard
 from finloom.web.jobs import Pending
+from finloom.web.page import mount
 from finloom.web.parameters import refuse_unknown
 from finloom.web.reference import reference
 from finloom.web.routes import router
@@ -68,6 +69,7 @@ def create_app(explorer: Explorer, token: str | None = None) -> FastAPI:
     app.state.explorer = explorer
     app.include_router(router, dependencies=[Depends(refuse_unknown)])
     app.get("/docs", include_in_schema=False)(lambda: reference(app.openapi()))
+    mount(app, explorer)
     app.add_middleware(_without_blanks)
     app.add_middleware(Guard, token=token)
     return app

@@ -1,0 +1,99 @@
+"""How long a company's page takes to be drawn in Chromium, and to follow the date and a click.
+
+    python -m benchmarks.company_page --store cmin.finloom
+
+Each page is opened in a new browser context, so nothing is cached. The clock is the browser's: from the start of the
+navigation, or of the action, to the frame after the new panels are in the page. Forecasts load later and are not asked
+for. CPU time is that of the server alone.
+"""
+
+import argparse
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from datetime import timedelta
+from pathlib import Path
+
+import httpx
+import pandas as pd
+import psutil
+from playwright.sync_api import sync_playwright
+
+CLOCK = """
+    const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
+    const once = (name) => new Promise((done) => document.addEventListener(name, done, { once: true }));
+    window.drawn = once("DOMContentLoaded").then(painted);
+    window.press = (what) => document.querySelector(what).dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    window.timed = async (action) => {
+        const start = performance.now();
+        action();
+        return (await once("swapped").then(painted)) - start;
+    };
+"""
+STEPS = {
+    "open the page": "() => drawn",
+    "move the date": "() => timed(() => { slider.value -= 7; slider.dispatchEvent(new Event('input')); })",
+    "open a node": "() => timed(() => press('.node'))",
+    "show sources": "() => timed(() => press('a.edge'))",
+}
+QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
+
+
+def cases(address: str, count: int) -> list[tuple[str, str]]:
+    """The five most named companies at the latest date, and others of the first hundred at random dates."""
+    client, chance = httpx.Client(base_url=address, trust_env=False, timeout=600), random.Random(0)
+    found = [row["entity"] for row in client.get("/api/search", params={"limit": 100}).json()["rows"]]
+    first, last = (pd.Timestamp(end).date() for end in client.get("/api/span").json().values())
+    days = [last - timedelta(days=chance.randrange((last - first).days // 2)) for _ in range(count)]
+    others = zip(chance.sample(found, min(count, len(found))), map(str, days), strict=False)
+    return [*((entity, "") for entity in found[:5]), *others]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--store", type=Path, required=True)
+    parser.add_argument("--companies", type=int, default=15)
+    options = parser.parse_args()
+    command = [sys.executable, "-m", "finloom", "serve", "--port", "0", "--store", options.store]
+    server, seconds, cpu = (
+        psutil.Popen(command, stderr=subprocess.PIPE, text=True),
+        defaultdict(list),
+        defaultdict(list),
+    )
+    try:
+        address, started = re.search(r"http://[\d.:]+", server.stderr.readline())[0], time.monotonic()
+        chosen = cases(address, options.companies)
+        while server.cpu_percent(1) > 5:  # it prepares its tables when it starts
+            pass
+        print(f"The server was idle after {time.monotonic() - started:.0f} s.")
+        with sync_playwright() as playwright:
+            flags = [f"--disable-{name}" for name in QUIET]
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+            for entity, day in chosen:
+                tab = browser.new_page(viewport={"width": 1366, "height": 768})
+                tab.add_init_script(CLOCK)
+                tab.route("**/part/forecast*", lambda route: route.abort())
+                before = sum(server.cpu_times()[:2])
+                tab.goto(str(httpx.URL(f"{address}/entity", params={"entity": entity, "as_of": day})), timeout=0)
+                for step, script in STEPS.items():
+                    if not tab.locator("a.edge").count():
+                        break
+                    seconds[step].append(tab.evaluate(script) / 1000)
+                    cpu[step].append(-before + (before := sum(server.cpu_times()[:2])))
+                tab.close()
+    finally:
+        server.terminate()
+    print(f"| Step | Pages | Median, s | Slowest, s | Server's CPU, median and most |\n{'|---' * 5}|")
+    for step, times in seconds.items():
+        spent = f"{statistics.median(cpu[step]):.2f}, {max(cpu[step]):.2f}"
+        print(f"| {step} | {len(times)} | {statistics.median(times):.2f} | {max(times):.2f} | {spent} |")
+    print(f"Load average: {psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores.")
+
+
+if __name__ == "__main__":
+    main()

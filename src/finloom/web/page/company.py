@@ -1,0 +1,155 @@
+"""What the page of a company, or of any other entity, shows."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import Any
+
+import pandas as pd
+
+from finloom.api.plain import Row
+from finloom.schema.errors import UsageError
+from finloom.schema.ontology import STATUSES, ontology
+from finloom.web.page.figures import Figures, figures_table
+from finloom.web.page.prices import EVENTS, PriceChart, price_chart
+from finloom.web.page.tree import MUTUAL, Tree
+from finloom.web.page.visit import Visit
+from finloom.web.page.wording import rows
+
+ROOM, MOST_ROOM, MOST_OPEN = 26, 416, 20
+LISTED, MOST_LISTED = 25, 1600
+STATED, MOVES = 6, ("reports", "increases", "decreases")
+UNREPORTED = [f"concept:{name}" for name in ("share_price", "price_target", "market_value")]
+STANDING = [name for name, relation in ontology().relations.items() if relation.scenario == "network"]
+
+
+def _keys(claims: pd.DataFrame) -> "pd.Series[str]":
+    """A mutual claim may be told from either end."""
+    one, other = claims["subject_id"], claims["object_id"]
+    in_order = (one < other) | ~claims["relation"].isin(MUTUAL)
+    return one.where(in_order, other) + other.where(in_order, one) + claims["relation"] + claims["status"]
+
+
+class Company:
+    """Each panel's data. The library is asked for all of them at once, on threads."""
+
+    def __init__(self, visit: Visit, words: str) -> None:
+        self._visit, self._view, address = visit, visit.view, visit.address
+        self.entity: Row = visit.ask("entity", words)
+        self.id: str = self.entity["entity"]
+        self.relations, self.statuses = tuple(address.all("relation")), tuple(address.all("status"))
+        self.confidence = address.number("confidence", 0, 0, 1)
+        self.room = int(address.number("edges", ROOM, 1, MOST_ROOM))
+        self.listed = int(address.number("rows", LISTED, 1, MOST_LISTED))
+        self.more_edges = 2 * self.room if 2 * self.room <= MOST_ROOM else None
+        self.more_rows = 2 * self.listed if 2 * self.listed <= MOST_LISTED else None
+        self.years = address.number("years", 5, 0.1, 200)
+        self.months = int(address.number("months", 3, 1, 12))
+        self.opened, self.edge = address.all("open"), address.all("edge")
+        self.is_filtered = bool(self.relations or self.statuses or self.confidence)
+        if len(self.opened) > MOST_OPEN:
+            raise UsageError(f"At most {MOST_OPEN} nodes can be open at once. Close some, or go to one's own page.")
+        if len(self.edge) not in (0, 3, 4):
+            raise UsageError("An edge is given as its subject's id, its relation and its object's id.")
+        by_period = self.entity["type"] != "concept"  # a concept's page draws who rose or fell in it, whenever
+        self._least = {"min_confidence": self.confidence or None}
+        self._filters = {"relation": self.relations or None, "status": self.statuses or None}
+        ticker, of_texts = self.entity["ticker"], {"basis": "text", "newest_first": True, "limit": 400}
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            ask = partial(pool.submit, visit.ask)
+            self._all = pool.submit(self._claims, self.id, by_period=by_period)
+            self._chosen = self._all
+            if self.relations or self.statuses:
+                self._chosen = pool.submit(self._claims, self.id, by_period=by_period, **self._filters)
+            self._prices = ask("prices", ticker) if ticker else None
+            self._events = ask("facts", self.id, relation=tuple(EVENTS), **self._least) if ticker else None
+            self._figures = ask("fundamentals", self.id) if ticker or self.id.startswith("cik:") else None
+            self._stated = ask("facts", self.id, relation=MOVES, **of_texts, **self._least)
+
+    def _claims(self, entity: str, **options: Any) -> pd.DataFrame:
+        claims: pd.DataFrame = self._visit.ask("claims", entity, **self._least, **options)
+        return claims.assign(is_new=self._visit.is_new(claims["first_seen"]) | self._has_changed(entity, claims))
+
+    def _has_changed(self, entity: str, claims: pd.DataFrame) -> Any:
+        """Which claims had another status before what is new, as a rumour that has since been denied."""
+        retold = self._visit.is_new(claims["last_seen"]) & ~self._visit.is_new(claims["first_seen"])
+        ties = claims[retold & (claims["object_type"] != "concept")]  # a figure that rises again is news each time
+        if ties.empty:
+            return retold
+        options = {"relation": tuple(ties["relation"].unique()), **self._least}
+        before = self._visit.ask_before("claims", entity, concepts=False, by_period=False, **options)
+        return retold & ~claims.index.isin(ties.index[_keys(ties).isin(_keys(before))])
+
+    def _drawable(self, claims: pd.DataFrame) -> pd.DataFrame:
+        """Concepts would crowd out the rest, and have the timeline and the figures."""
+        return claims[(claims["object_type"] != "concept") | (claims["object_id"] == self.id)]
+
+    @cached_property
+    def tree(self) -> Tree:
+        def claims_of(entity: str) -> pd.DataFrame:
+            if entity == self.id:
+                return self._drawable(self._chosen.result())
+            return self._claims(entity, concepts=False, by_period=False, **self._filters)
+
+        return Tree(self.entity, claims_of, self.opened, self.room)
+
+    @property
+    def relation_counts(self) -> dict[Any, int]:
+        """Those that are drawn come first."""
+        counts = self._all.result()["relation"].value_counts().to_dict()
+        drawn = self._drawable(self._all.result())["relation"].value_counts().to_dict()
+        return drawn | dict.fromkeys(self.relations, 0) | counts
+
+    @property
+    def status_counts(self) -> dict[str, int]:
+        counts = self._all.result()["status"].value_counts()
+        return {status: counts.get(status, 0) for status in STATUSES if status in counts or status in self.statuses}
+
+    def timeline(self) -> tuple[list[Row], int]:
+        """A tie that is only retold, as that a company makes its best-known product, stays at its first telling."""
+        claims = self._chosen.result()
+        is_retold = claims["relation"].isin(STANDING) & (claims["status"] == "actual") & ~claims["is_new"]
+        dated = claims.assign(at=claims["first_seen"].where(is_retold, claims["last_seen"]))
+        return rows(dated.sort_values("at", ascending=False, kind="stable").head(self.listed)), len(claims)
+
+    def documents(self) -> tuple[list[Row], int]:
+        documents = self._view.documents(self.id, newest_first=True, limit=self.listed)
+        return rows(documents), documents.attrs["total"]
+
+    def sources(self) -> tuple[list[Row], int]:
+        """A fourth part of the edge is an instant: a claim about one period should not show those of later ones."""
+        subject, relation, other, *until = self.edge
+        view = self._view.as_of(until[0]) if until else self._view
+        passages = view.passages(subject, relation, other, limit=self.listed)
+        return rows(passages), passages.attrs["total"]
+
+    @cached_property
+    def bars(self) -> pd.DataFrame:
+        """A ticker that has passed to another company has that company's bars."""
+        bars: pd.DataFrame = self._prices.result() if self._prices else pd.DataFrame({"company": []})
+        return bars[bars["company"] == self.id]
+
+    def chart(self) -> PriceChart:
+        assert self._events
+        facts = self._events.result()
+        is_shown = facts["relation"].isin(self.relations or EVENTS) & facts["status"].isin(self.statuses or STATUSES)
+        return price_chart(self.bars, facts[is_shown & ~facts["is_copy"]], self.years, self._visit.since)
+
+    @cached_property
+    def figures(self) -> Figures | None:
+        if not self._figures or (figures := self._figures.result()).empty:
+            return None
+        return figures_table(figures, self.months)
+
+    def stated_figures(self) -> list[Row]:
+        """The latest figures that texts give for the entity's own concepts."""
+        facts = self._stated.result()
+        is_own = (facts["subject_id"] == self.id) & ~facts["object_id"].isin(UNREPORTED)
+        return rows(facts[is_own & (facts["figures"].map(len) > 0) & ~facts["is_copy"]].head(STATED))
+
+    @property
+    def questions(self) -> dict[str, str]:
+        """The tasks that the store has the rows for, each with its heading."""
+        priced = {"ranking": "Next week's return", "risk": "Risk"} if len(self.bars) else {}
+        stated = {"revenue": "Revenue"} if self.figures else {}
+        return priced | stated | {"stance": "What posts and analyses say", "links": "Likely next links"}

@@ -1,0 +1,71 @@
+import lxml.html
+import pandas as pd
+import pytest
+
+
+def shown(client, path, status=200):
+    while (response := client.get(path)).status_code == 202:
+        pass
+    assert response.status_code == status, response.text
+    return lxml.html.fromstring(response.text)
+
+
+def words(page, selector="//main"):
+    return " ".join(" ".join(each.text_content() for each in page.xpath(selector)).split())
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "help"),
+    [
+        ("/entity?entity=Halcira+Semiconductor", 404, "Nearest: Halcyra"),
+        ("/entity?entity=Latecomer+Software&as_of=2021-02-01", 404, "Look at the latest date"),
+        ("/entity", 400, "needs entity="),
+        ("/entity?entity=HLCY&as_of=yesterday", 400, "Write 2020-03-02"),
+        ("/entity?entity=HLCY&as_of=2021-02-01&since=2021-03-01", 400, "is after as_of"),
+        ("/entity?entity=HLCY&confidence=nan", 400, "from 0 to 1"),
+        ("/entity?entity=HLCY&relation=buys", 400, "Choose from: collaborates_with"),
+        ("/entity?entity=HLCY&edge=x", 400, "An edge is given as"),
+        ("/entity?entity=HLCY&as_of=1990-01-01", 200, "No edge to another entity was known on 1990-01-01"),
+        ("/entity?entity=revenue", 200, "increases"),
+        ("/document?text_id=x", 400, "whole number"),
+        ("/document?text_id=1", 404, "No such document"),
+        ("/reports?report=x", 404, "no such report"),
+        ("/?q=zzz", 200, "Nothing with that name"),
+    ],
+)
+def test_odd_addresses_get_a_helpful_page(client, path, status, help):
+    assert help in words(shown(client, path, status))
+
+
+def test_an_empty_store_says_what_to_do(serve, store):
+    client = serve(store)
+    assert "finloom ingest" in words(shown(client, "/")) and "finloom evaluate" in words(shown(client, "/reports"))
+    assert "Nothing yet" in words(shown(client, "/part/store"), "//section")
+    for path in ("/paths", "/read", "/store"):
+        assert shown(client, path).xpath("//*[@id='date'][@hidden]")
+
+
+def test_the_store_and_its_news_follow_the_date(client):
+    early, late = (
+        words(shown(client, f"/part/store?as_of={day}"), "//section") for day in ("2021-02-01", "2021-05-01")
+    )
+    assert "2 documents" in early and "4 documents" in late and "have no time of day" in late
+    news = words(shown(client, "/part/news?as_of=2021-04-02"), "//li")
+    assert "denied Halcyra Semiconductor acquires Tindrel Labs" in news and "sues" not in news
+
+
+def test_thousands_of_edges_leave_room_for_the_rare_the_new_and_the_denied(serve, store):
+    rows = [("2020-01-02", "Hub", "supplies", f"Buyer {n % 1500}", "actual") for n in range(3000)]
+    rows += [("2020-01-02", "Rival", "sues", "Hub", "actual"), ("2020-06-01", "Hub", "supplies", "Fresh", "actual")]
+    rows += [
+        ("2020-01-02", "Hub", "acquires", "Prey", "planned"),
+        ("2020-02-02", "Hub", "merges_with", "Prey", "denied"),
+    ]
+    facts = pd.DataFrame(rows, columns=["published_at", "subject", "relation", "object", "status"])
+    store.ingest(facts.assign(source=facts.index.map("wire {}".format)))
+    page = shown(serve(store), "/entity?entity=Hub")
+    labels = page.xpath("//a[starts-with(@class, 'edge')]/@aria-label")
+    assert len(labels) == 26 and "1,478 edges left out" in words(page)
+    assert {"Rival sues Hub", "Hub supplies Fresh, new", "Denied: Hub merges with Prey"} < set(labels)
+    places = page.xpath("//a[starts-with(@class, 'edge')]/g/@transform")
+    assert len(set(places)) == len(places)
