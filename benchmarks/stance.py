@@ -55,7 +55,7 @@ def stocktwits(data: Path, validate: bool) -> Iterator[Cases]:
 def tradingview(data: Path) -> Cases:
     path = data / "tradingview-ideas-sample" / "ideas.jsonl.xz"
     labels = json.loads((Path(__file__).parent / "labels" / "stance-tradingview.json").read_bytes())
-    ideas = pd.read_json(path, lines=True, convert_dates=False)
+    ideas = pd.read_json(path, lines=True, dtype=False)
     names = ideas["symbol"] + " " + ideas["published"] + " " + ideas["title"]
     return cases_of(path, names.map(lambda name: labels[hashlib.sha256(name.encode()).hexdigest()[:16]]))
 
