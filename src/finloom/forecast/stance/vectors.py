@@ -1,12 +1,10 @@
 """A vector for each text, and a model on those alone."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-import loky
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -17,7 +15,6 @@ from finloom.forecast.stance.cases import coded
 from finloom.forecast.stance.linear import Softmax
 
 OPENING = 1000  # characters; an encoder's cost grows with their square, and a report says where it stands early
-FEW = 100
 
 
 @lru_cache(maxsize=200_000)
@@ -28,13 +25,7 @@ def _vector(text: str, encoder: str, device: str) -> NDArray[np.float32]:
 
 def vectors(texts: Iterable[str], encoder: str = "reader", device: str = "cpu") -> NDArray[np.float32]:
     """One row a text, of unit length."""
-    openings = [text[:OPENING] for text in texts]
-    if encoder == "reader" and len(openings) > FEW:
-        # The reader works on one thread, and lets go of the interpreter while it does.
-        load_encoder(encoder, device)
-        with ThreadPoolExecutor(loky.cpu_count()) as pool:
-            return np.array(list(pool.map(lambda text: _vector(text, encoder, device), openings)))
-    return np.array([_vector(text, encoder, device) for text in openings])
+    return np.array([_vector(text[:OPENING], encoder, device) for text in texts])
 
 
 @dataclass
