@@ -48,7 +48,7 @@ def original(tmp_path_factory):
 def prepared(original):
     replica = Replica(original.database)
     replica.prepare()
-    return replace(original, replica=lambda: replica)
+    return replace(original, source=lambda: replica)
 
 
 @pytest.mark.parametrize("day", DATES)
@@ -88,7 +88,7 @@ def test_a_mirror_is_never_behind(original, tmp_path, write):
     store = finloom.open(shutil.copy(original.database.path, tmp_path))
     mirror = Mirror(store.database)
     mirror.settled.wait()
-    quick, first = replace(store, replica=mirror.current), mirror.current()
+    quick, first = replace(store, source=mirror.source), mirror.current()
     store.reject(fact_id := store.facts("QLL")["fact_id"][0])
     assert fact_id not in set(quick.facts("QLL")["fact_id"])
     assert mirror.current() is first and first.is_prepared

@@ -83,8 +83,8 @@ def narrow_to(session: Session, entities: Collection[str]) -> None:
         tagged_sightings=by_ticker + _among(keys, "issuer_key") * has_issuers,
         candidate_figures=by_ticker + _among(keys, "concept", "'cik:' || cik"),
     )
-    if not any(entity.startswith("concept:") for entity in entities):
-        session.narrow(candidate_actions=by_ticker, candidate_releases=by_ticker)
+    if not any(entity.startswith(("concept:", "place:economy")) for entity in entities):
+        session.narrow(candidate_actions=by_ticker, candidate_releases=by_ticker, series=[])
 
 
 def narrow_to_ticker(session: Session, ticker: str) -> None:

@@ -3,11 +3,16 @@
 import logging
 import threading
 import time
+from dataclasses import replace
+from typing import TypeVar
 
 from finloom.schema.errors import StoreError
 from finloom.store.database import Database
-from finloom.store.replica import Replica, stamp
+from finloom.store.replica import Replica
+from finloom.store.source import Original, Source, stamp
+from finloom.store.view import View
 
+V = TypeVar("V", bound=View)
 log = logging.getLogger("finloom")
 
 LARGEST = 4 * 2**30  # bytes; copying more would hold up a writer for too long
@@ -18,9 +23,13 @@ def copy_if_small(database: Database) -> Replica | None:
     return Replica(database) if sum(size for _, size, _ in stamp(database)) <= LARGEST else None
 
 
+def pinned(view: V, replica: Replica | None) -> V:
+    return replace(view, source=lambda: replica) if replica else view
+
+
 class Mirror:
     def __init__(self, database: Database) -> None:
-        self._database, self._copying = database, threading.Lock()
+        self._database, self._original, self._copying = database, Original(database), threading.Lock()
         self._replica: Replica | None = None
         self._closed = threading.Event()
         self.settled = threading.Event()  # set when the first preparation has ended, well or not
@@ -30,6 +39,9 @@ class Mirror:
     def current(self) -> Replica | None:
         replica = self._replica
         return replica if replica and replica.catch_up() else None
+
+    def source(self) -> Source:
+        return self.current() or self._original
 
     def copied(self) -> Replica | None:
         """A current replica, made now if need be, for work that would hold the store for long."""

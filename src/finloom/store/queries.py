@@ -12,6 +12,7 @@ class Question:
     rows: str
     order: str
     shown: str = "FROM page ORDER BY {}"
+    is_streamed: bool = False  # so many rows that finding them twice, to page and to count, beats holding them
 
     def reversed(self, wanted: bool = True) -> "Question":
         return replace(self, order=self.order.replace(",", " DESC,") + " DESC") if wanted else self
@@ -24,9 +25,10 @@ class Question:
         rows, shown = self.rows.format(*conditions), self.shown.format(self.order)
         if limit is None and not offset:
             return f"WITH page AS ({rows}) {shown}"
+        part = f"LIMIT {'ALL' if limit is None else limit} OFFSET {offset}"
         return f"""
-            WITH chosen AS MATERIALIZED ({rows}),
-                page AS (FROM chosen ORDER BY {self.order} LIMIT {"ALL" if limit is None else limit} OFFSET {offset})
+            WITH chosen AS {"NOT " * self.is_streamed}MATERIALIZED ({rows}),
+                page AS MATERIALIZED (FROM chosen ORDER BY {self.order} {part})
             SELECT *, (SELECT count(*) FROM chosen) AS total FROM ({shown})
         """
 
@@ -79,7 +81,8 @@ TABLES = {
     "mentions": "SELECT * EXCLUDE (key) FROM mentions ORDER BY known_at, text_id, start",
     "entities": "FROM entities ORDER BY entity",
     "aliases": """
-        SELECT name, ticker, min(known_at) AS known_at, count(*) AS texts FROM aliases GROUP BY ALL ORDER BY ALL
+        SELECT name, ticker, min(known_at) AS known_at, sum(texts)::BIGINT AS texts
+        FROM aliases GROUP BY ALL ORDER BY ALL
     """,
     "links": "FROM links ORDER BY ALL",
     "companies": "SELECT * EXCLUDE (assumption, row_id) FROM companies ORDER BY ALL",

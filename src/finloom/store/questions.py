@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("finloom")
 
+STORED = {"documents": "sightings", "fundamentals": "fundamentals"}
 BASES = ("text", "table", "derived")
 
 
@@ -76,33 +77,41 @@ def ask(
     page: Page,
     afterwards: Sequence[Test] = (),
 ) -> "DataFrame":
-    """`afterwards` fills the second gap of a question that groups. `attrs["total"]` counts the rows of all pages."""
+    """`afterwards` fills the second gap of a question that groups.
+
+    A page's `attrs` has the `total` of all pages and, if the store never names the entity, why it is `unknown`.
+    """
     tests = [Test("true" if entity is None else ABOUT[question.what]), *tests]
     if since is not None:
         tests.append(Test("known_at >= ?", view.market.instant(since, start_of_day=True)))
     conditions = [" AND ".join(test.condition for test in part) or "true" for part in (tests, afterwards)]
     values = [value for test in (*tests, *afterwards) for value in test.values]
 
-    def run(view: "View", *, with_rows: bool) -> tuple[pa.Table, int, bool]:
+    def run(view: "View", *, with_rows: bool) -> tuple[pa.Table, int, bool, bool]:
         with view.session() as session:
             is_known = entity is None or bool(find_entities(session, entity))
             if entity is not None and "dated_edges" in question.rows:
                 session.keep("dated_facts")
             rows = session.table(question.query(conditions, page.limit, page.offset), values) if with_rows else None
             if rows is None or (not len(rows) and (page.offset or page.limit == 0)):
-                return rows, session.column(question.count(conditions), values)[0], is_known
-        return rows, rows["total"][0].as_py() if len(rows) and page != Page() else len(rows), is_known
+                total = session.column(question.count(conditions), values)[0]
+            else:
+                total = rows["total"][0].as_py() if len(rows) and page != Page() else len(rows)
+            return rows, total, is_known, not is_known or session.has_rows(STORED.get(question.what, "meta"))
 
-    rows, total, is_known = run(view, with_rows=True)
+    rows, total, is_known, may_have_more = run(view, with_rows=True)
+    attrs: dict[str, Any] = {"total": total}
     if not total:
         what, whole = question.what, view.whole()
-        _, later, is_known = run(whole, with_rows=False) if view != whole else (rows, 0, is_known)
+        later, is_known = run(whole, with_rows=False)[1:3] if may_have_more and view != whole else (0, is_known)
         if later:
             log.warning(f"No {what} were known by {view.instant:%Y-%m-%d %H:%M} UTC; {later:,} are known only later.")
+        elif is_known or entity is None:
+            log.warning(f"No {what} match.")
         else:
-            log.warning(f"No {what} match." if is_known or entity is None else why_unknown(whole, entity))
+            log.warning(attrs.setdefault("unknown", why_unknown(whole, entity)))
     if page == Page():
         return as_frame(with_periods(rows))
     frame = as_frame(with_periods(rows.drop_columns("total")))
-    frame.attrs["total"] = total
+    frame.attrs.update(attrs)
     return frame

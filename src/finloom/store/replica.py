@@ -5,21 +5,21 @@ import tempfile
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 from finloom.schema.errors import StoreError
 from finloom.store.database import Connection, Database, literal, scratch_connection
 from finloom.store.session import Definition, Session, Workspace, definitions
+from finloom.store.source import SUFFIXES
+from finloom.store.source import stamp as stamp
 from finloom.store.view import View
 from finloom.store.writer import SOURCE_TABLES
 
-Stamp = tuple[tuple[int, ...], ...]
-
-SUFFIXES = (".wal", "")
 ROW_GROUP = 8192  # DuckDB passes over a whole group of rows or none of it
 # Each table after those that it is made from, with the order that lets a query pass over most of it. `prepared.sql`
 # says how to read those that grow with time.
@@ -32,6 +32,8 @@ PREPARED = {
     **dict.fromkeys(["sector_changes", "table_names", "no_edges", "periods"], "ALL"),
     "filed_edges": "filed_under",
 }
+# These are derived for each date, unless the stored table of that name is empty: planning them takes time even then.
+UNLESS_EMPTY = ("actions", "earnings", "fundamentals", "series")
 # Rejections are the one thing that a replica can take in, so that they need no new one.
 OWN = {"rejections": Definition("VIEW", "FROM memory.all_rejections")}
 # What tells apart the rows of every other table. Readings change only with their text's reader.
@@ -41,16 +43,6 @@ CONTENTS = {
     "texts": "text_id, reader",
     "origins": "row_id, path",
 }
-
-
-def stamp(database: Database) -> Stamp:
-    """It changes with every write. The file is not opened, as closing it would drop this process's lock on it."""
-    files = []
-    for suffix in SUFFIXES:
-        with suppress(FileNotFoundError):
-            file = Path(f"{database.path}{suffix}").stat()
-            files.append((file.st_ino, file.st_size, file.st_mtime_ns))
-    return tuple(files)
 
 
 def _same_contents(one: Connection, other: Connection) -> bool:
@@ -64,6 +56,7 @@ class Replica:
 
     def __init__(self, database: Database) -> None:
         self._database, self._lock, self._filled = database, threading.Lock(), dict[str, bool]()
+        self._kept: dict[Hashable, pa.Table] = {}
         self._idle: deque[Workspace] = deque(maxlen=8)
         self._prepared, self._is_outdated = OWN, False
         with self._failing_clearly():
@@ -118,7 +111,7 @@ class Replica:
         try:
             workspace = self._idle.pop()
         except IndexError:
-            workspace = Workspace(self._cursor(), filled=self._filled)
+            workspace = Workspace(self._cursor(), filled=self._filled, kept=self._kept)
         workspace.prepared = self._prepared if prepared else OWN
         with self._failing_clearly():
             yield workspace
@@ -133,7 +126,8 @@ class Replica:
             session = Session(workspace, self._database.market, View(self._database).variables)
             session.set(with_history=True)
             session.keep("dated_facts")
-            for name, order in PREPARED.items():
+            tables = {name: "ALL" for name in UNLESS_EMPTY if not session.has_rows(name)} | PREPARED
+            for name, order in tables.items():
                 if not is_wanted():
                     return
                 session.set(dated_links=name == "filed_edges")
@@ -141,5 +135,5 @@ class Replica:
                 session.define(name, f"FROM prepared.{name}")
             cursor.execute("CHECKPOINT prepared")
         self._unlink("prepared")
-        as_they_are = {name: Definition("VIEW", f"FROM prepared.{name}") for name in PREPARED}
+        as_they_are = {name: Definition("VIEW", f"FROM prepared.{name}") for name in tables}
         self._prepared = OWN | as_they_are | definitions("prepared")

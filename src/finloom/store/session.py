@@ -4,7 +4,7 @@ One that is small or used several times is a table there, worked out once, which
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -40,6 +40,8 @@ USES = {
     "issuer_uses": ["sightings WHERE issuer_key IS NOT NULL"],
     "given_uses": ["given_facts"],
 }
+# Small tables that nearly every query needs, and that take a pass over the whole store.
+KEPT, MOST_KEPT = ("known_tickers", "voted_names"), 16
 RETWEETS = "texts WHERE starts_with(text, 'RT @')"
 SYMBOLS = """
     SELECT NULL::DATE AS period_from, NULL::DATE AS period_to, *
@@ -85,11 +87,15 @@ def _filtered(query: str, conditions: Sequence[str], *, apart: bool) -> str:
 
 @dataclass
 class Workspace:
-    """A connection, with what sessions have left on it. `prepared` stands in for the scripts' own definitions."""
+    """A connection, with what sessions have left on it. `prepared` stands in for the scripts' own definitions.
+
+    `filled` and `kept` may be shared for as long as the store does not change.
+    """
 
     connection: Connection
     prepared: Mapping[str, Definition] = field(default_factory=dict)
     filled: dict[str, bool] = field(default_factory=dict)
+    kept: dict[Hashable, pa.Table] = field(default_factory=dict)
     made: dict[str, object] = field(default_factory=dict)
 
 
@@ -116,6 +122,8 @@ class Session:
             "findings": lambda: self._union("no_findings", CHECKS),
             "table_facts": lambda: self._union("no_table_facts", facts),
             "name_uses": lambda: self._union("no_uses", USES),
+            "mention_appearances": lambda: self._appearances("candidate_mentions"),
+            "fact_appearances": lambda: self._appearances("candidate_facts"),
             "text_edges": lambda: "FROM retweeted_edges" if self.has_rows(RETWEETS) else "FROM stated_edges",
         }
         self.set(**variables)
@@ -143,6 +151,9 @@ class Session:
         chosen = [empty, *(part for part, tables in parts.items() if self.has_rows(*tables))]
         return " UNION ALL BY NAME ".join(f"FROM {part}" for part in chosen)
 
+    def _appearances(self, rows: str) -> str:
+        return f"FROM appearances_of('{rows}')" if rows in self._conditions else "FROM appearances"
+
     def _closes(self) -> pa.Table:
         days = self._connection.sql("SELECT DISTINCT date FROM stored.prices").to_arrow_table()
         closes = pa.array(self._market.closes(days["date"].to_pylist()), pa.timestamp("us", "UTC"))
@@ -152,14 +163,22 @@ class Session:
         symbols = self.table(SYMBOLS)
         return pa.table([*with_periods(symbols).columns[:2], *symbols.columns[2:]], symbols.column_names)
 
+    def _kept(self, name: str) -> pa.Table:
+        kept = self._workspace.kept
+        key = name, *(self._workspace.made[f"${variable}"] for variable in ("as_of", "with_backdated", "with_history"))
+        if (rows := kept.get(key)) is None:
+            if len(kept) >= MOST_KEPT:
+                kept.clear()
+            rows = kept[key] = self.table(self._defined[name].body)
+        return rows
+
     def _make(self, name: str, values: Sequence[Any] = ()) -> None:
         self._current.add(name)
-        if name not in self._defined and name in self._given:
-            self._connection.register(f"{name}_rows", self._given[name]())
+        is_kept = name in KEPT and self._defined[name].kind == "TABLE"
+        if is_kept or (name in self._given and name not in self._defined):
+            self._connection.register(f"{name}_rows", self._kept(name) if is_kept else self._given[name]())
             self._defined[name] = Definition("TABLE", f"FROM {name}_rows")
-        elif name not in self._defined:
-            self._defined[name] = Definition("VIEW", self._chosen[name]())
-        kind, body, parameters = self._defined[name]
+        kind, body, parameters = self._defined.get(name) or Definition("VIEW", self._chosen[name]())
         self.prepare(body)
         if name in self._conditions:
             body = _filtered(body, self._conditions[name], apart=name in self._workspace.prepared)

@@ -21,12 +21,12 @@ from finloom.store.database import Database, literal
 from finloom.store.frames import as_frame, with_periods
 from finloom.store.lookup import cleaned, find_entities, narrow_to_ticker, terms
 from finloom.store.questions import BASES, Page, Test, ask, fact_tests
-from finloom.store.session import Session, Workspace
+from finloom.store.session import Session
+from finloom.store.source import Original, Source
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from finloom.store.replica import Replica
 
 log = logging.getLogger("finloom")
 
@@ -39,7 +39,7 @@ class View:
 
     With `dated_links`, each row is linked to companies using only the texts known with it, so that one view can serve
     every earlier origin of a forecast. Without `with_derived`, the facts that follow from figures are not worked out.
-    `replica` may give a copy that is quicker to read than the store's file.
+    `source` gives what each query reads, such as a replica; by default, the store's file.
     """
 
     database: Database
@@ -47,7 +47,7 @@ class View:
     with_backdated: bool = True
     dated_links: bool = False
     with_derived: bool = True
-    replica: "Callable[[], Replica | None] | None" = None
+    source: Callable[[], Source] | None = None
 
     @property
     def market(self) -> Market:
@@ -81,12 +81,9 @@ class View:
     @contextmanager
     def session(self) -> Iterator[Session]:
         """For the other modules of the store."""
-        if replica := self.replica and self.replica():
-            with replica.lend(prepared=self.with_backdated and not self.dated_links) as workspace:
-                yield Session(workspace, self.market, self.variables, with_derived=self.with_derived)
-        else:
-            with self.database.connect() as connection:
-                yield Session(Workspace(connection), self.market, self.variables, with_derived=self.with_derived)
+        source = self.source() if self.source else Original(self.database)
+        with source.lend(prepared=self.with_backdated and not self.dated_links) as workspace:
+            yield Session(workspace, self.market, self.variables, with_derived=self.with_derived)
 
     def _fetch(self, query: str, values: Sequence[Any] = ()) -> pa.Table:
         with self.session() as session:
@@ -119,7 +116,8 @@ class View:
         `offset`, `attrs["total"]` counts the rows of all pages.
         """
         tests = fact_tests(self, relation=relation, status=status, basis=basis, min_confidence=min_confidence)
-        return ask(self, queries.FACTS.reversed(newest_first), entity, since, tests, Page(limit, offset))
+        question = replace(queries.FACTS.reversed(newest_first), is_streamed=entity is None)
+        return ask(self, question, entity, since, tests, Page(limit, offset))
 
     def documents(
         self,

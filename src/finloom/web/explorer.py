@@ -17,8 +17,8 @@ from finloom.api.tasks import TASKS
 from finloom.api.view import View
 from finloom.graph.network import Network
 from finloom.schema.errors import InputError, NotEnoughData, NotFound, StoreError, check_choice
-from finloom.store.mirror import Mirror, copy_if_small
-from finloom.store.replica import stamp
+from finloom.store.mirror import Mirror, copy_if_small, pinned
+from finloom.store.source import stamp
 from finloom.web.jobs import Jobs
 from finloom.web.reports import saved_reports
 
@@ -28,8 +28,7 @@ LONGEST_PASTE = 100_000
 
 def _with_a_copy(path: Path, work: Callable[[Store], T]) -> T:
     store = finloom.open(path, create=False)
-    copy = copy_if_small(store.database)
-    return work(replace(store, replica=lambda: copy))
+    return work(pinned(store, copy_if_small(store.database)))
 
 
 def _make_way() -> None:
@@ -42,7 +41,7 @@ class Explorer:
 
     def __init__(self, store: Store, reports: Path | None = None) -> None:
         self.mirror, self._reports = Mirror(store.database), reports or store.database.path.parent
-        self.store = replace(store, replica=self.mirror.current)
+        self.store = replace(store, source=self.mirror.source)
         self._overviews, self._networks, self._forecasts = Jobs(kept=64), Jobs(kept=2), Jobs(kept=64)
         self._forecaster: ProcessPoolExecutor | None = None
 
@@ -62,10 +61,9 @@ class Explorer:
     def _on_a_copy(self, view: View) -> View:
         """A long query on the store itself would hold up an ingest, and every request behind that."""
         try:
-            copy = self.mirror.copied()
+            return pinned(view, self.mirror.copied())
         except StoreError:
             return view
-        return replace(view, replica=lambda: copy)
 
     def info(self, as_of: str | None = None) -> dict[str, Any]:
         view = self.view(as_of)

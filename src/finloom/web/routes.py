@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pandas import DataFrame
 
+from finloom.api.view import View
 from finloom.web import parameters as p
 from finloom.web.answers import answer, page
 from finloom.web.notes import collected
@@ -14,6 +15,14 @@ REPORT_POLICY = "sandbox allow-scripts allow-downloads; frame-ancestors 'self'"
 SLOW: dict[int | str, dict[str, Any]] = {202: {"description": "It is being worked out. Ask again."}}
 
 router = APIRouter(prefix="/api", responses={"4XX": {"description": "`detail` says what is wrong."}})
+
+
+def _ticker(view: View, entity: str) -> str | None:
+    """Raises `NotFound` if the store never names the entity."""
+    ids, ticker = view.identify(entity)
+    if not ids:
+        view.whole().entity(entity)
+    return ticker
 
 
 @router.get("/search")
@@ -56,7 +65,6 @@ def facts(
         ),
         limit,
         offset,
-        (view, entity),
     )
 
 
@@ -88,7 +96,6 @@ def timeline(
         ),
         limit,
         offset,
-        (view, entity),
     )
 
 
@@ -117,12 +124,7 @@ def sources(
     view: p.Dated, subject_id: p.Entity, relation: str, object_id: p.Entity, limit: p.Limit = 20, offset: p.Offset = 0
 ) -> Response:
     """The facts behind an edge, newest first, with the offsets of subject, object and figures in `evidence`."""
-    return page(
-        lambda: view.passages(subject_id, relation, object_id, limit=limit, offset=offset),
-        limit,
-        offset,
-        (view, subject_id),
-    )
+    return page(lambda: view.passages(subject_id, relation, object_id, limit=limit, offset=offset), limit, offset)
 
 
 @router.get("/documents")
@@ -143,19 +145,13 @@ def documents(
         ),
         limit,
         offset,
-        (view, entity),
     )
 
 
 @router.get("/prices")
 def prices(view: p.Dated, entity: p.Entity, limit: p.Limit = 1000, offset: p.Offset = 0) -> Response:
     """A company's daily bars, oldest first."""
-
-    def bars() -> DataFrame:
-        found = view.prices(entity)
-        return found if len(found) else view.prices(view.whole().entity(entity)["ticker"] or entity)
-
-    return page(bars, limit, offset)
+    return page(lambda: view.prices(_ticker(view, entity) or entity), limit, offset)
 
 
 @router.get("/fundamentals")
@@ -167,7 +163,7 @@ def fundamentals(
     offset: p.Offset = 0,
 ) -> Response:
     """The figures of a company's statements. A restatement is a further row."""
-    return page(lambda: view.fundamentals(entity, concept, limit=limit, offset=offset), limit, offset, (view, entity))
+    return page(lambda: view.fundamentals(entity, concept, limit=limit, offset=offset), limit, offset)
 
 
 @router.get("/forecasts/{task}", responses=SLOW)
@@ -186,7 +182,9 @@ def forecasts(
 @router.get("/calls")
 def calls(view: p.Dated, entity: p.AnyEntity = None, limit: p.Limit = 100, offset: p.Offset = 0) -> Response:
     """Earnings calls, oldest first, without their text."""
-    return page(lambda: view.calls(entity), limit, offset, (view, entity))
+    if entity is not None:
+        _ticker(view, entity)
+    return page(lambda: view.calls(entity), limit, offset)
 
 
 @router.get("/call", responses=SLOW)

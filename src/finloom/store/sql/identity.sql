@@ -60,17 +60,17 @@ SELECT ticker, min(known_at) AS since FROM (
 -- What texts say of tickers, as in "Apple (AAPL)". Letters that may be a mere acronym count only from the time that
 -- they are known as a ticker from elsewhere.
 CREATE TABLE said_aliases AS
-SELECT name, key, ticker, certain, known_at FROM stored.aliases JOIN (
+SELECT name, key, ticker, certain, min(known_at) AS known_at, count(*) AS texts FROM stored.aliases JOIN (
     SELECT text_id, min(known_at) AS known_at FROM sightings SEMI JOIN stored.aliases USING (text_id) GROUP BY text_id
-) USING (text_id);
+) AS text USING (text_id) GROUP BY name, key, ticker, certain, if(getvariable('with_history'), text.known_at, NULL);
 CREATE VIEW aliases AS
-SELECT name, key, ticker, greatest(known_at, since) AS known_at FROM said_aliases JOIN known_tickers USING (ticker);
+SELECT name, key, ticker, greatest(known_at, since) AS known_at, texts FROM said_aliases JOIN known_tickers USING (ticker);
 
 -- A name's ticker from `since` to before `until`: the one that most texts so far have given, if that is more than half.
 CREATE TABLE voted_names AS
 WITH tally AS (
-    SELECT key, ticker, since, sum(count(*)) OVER (PARTITION BY key, ticker ORDER BY since) AS votes,
-        sum(count(*)) OVER (PARTITION BY key ORDER BY since) AS total
+    SELECT key, ticker, since, sum(sum(texts)) OVER (PARTITION BY key, ticker ORDER BY since) AS votes,
+        sum(sum(texts)) OVER (PARTITION BY key ORDER BY since) AS total
     FROM (SELECT *, if(getvariable('with_history'), known_at, TIMESTAMPTZ '-infinity') AS since FROM aliases)
     GROUP BY key, ticker, since
 ), leader AS (

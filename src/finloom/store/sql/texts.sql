@@ -52,11 +52,11 @@ SELECT text_id, known_at, market_day(known_at) AS day, 'organization' AS type, i
     'organization:' || issuer_key AS own_id, issuer_name, title, assumption IS DISTINCT FROM 'no date' AS is_dated
 FROM sightings WHERE genre = 'call' AND coalesce(issuer, issuer_key) IS NOT NULL;
 
--- A search for one entity narrows the candidates (lookup.py).
+-- A search for one entity narrows the candidates (lookup.py), and session.py then dates only their texts.
 CREATE VIEW candidate_mentions AS FROM stored.mentions;
 CREATE VIEW dated_mentions AS
 SELECT mention.*, known_at, day, type || ':' || key AS own_id FROM candidate_mentions AS mention
-JOIN (SELECT text_id, known_at, market_day(known_at) AS day FROM appearances_of('candidate_mentions')) USING (text_id);
+JOIN (SELECT text_id, known_at, market_day(known_at) AS day FROM mention_appearances) USING (text_id);
 CREATE VIEW mentions AS
 SELECT known_at, name, type, linked_ticker AS ticker, entity, sentiment, key, text_id, start, "end"
 FROM linked('dated_mentions');
@@ -82,7 +82,7 @@ SELECT *, subject_type || ':' || subject_key AS subject_id, object_type || ':' |
         if(object_issuer_first AND has_issuer, issuer_key, object_key) AS object_key,
         if(object_issuer_first AND has_issuer, issuer, object_ticker) AS object_ticker
     ), market_day(fact.known_at) AS day
-    FROM (FROM stated_facts JOIN appearances_of('candidate_facts') USING (text_id)) AS fact
+    FROM (FROM stated_facts JOIN fact_appearances USING (text_id)) AS fact
     LEFT JOIN (
         SELECT text_id, known_at, true AS has_issuer, min(COLUMNS('^issuer(_name|_key)?$'))
         FROM sightings WHERE coalesce(issuer, issuer_key) IS NOT NULL GROUP BY text_id, known_at, coalesce(issuer, issuer_key)
