@@ -95,3 +95,15 @@ def test_acoustic_features(write, tmp_path):
     write("q1/features.csv", "Pitch\n1\n")
     with pytest.raises(InputError, match="no column 'mean pitch'"):
         read(tmp_path / "q1", sound.acoustic_features)
+
+
+def test_joined_mp3_files_are_read_but_a_stretch_of_noise_is_damage(write, tmp_path):
+    with av.open(io.BytesIO(tone(20))) as source, av.open(tmp_path / "part.mp3", "w") as target:
+        stream = target.add_stream("mp3", 16000, layout="mono")
+        for frame in [*source.decode(audio=0), None]:
+            target.mux(stream.encode(frame))
+    part = (tmp_path / "part.mp3").read_bytes()
+    [joined] = read(write("joined.mp3", part * 2).with_suffix(""))
+    assert sum(map(len, joined)) / sound.RATE == pytest.approx(40, abs=0.5)
+    with pytest.raises(InputError, match=r"noisy\.mp3: it is damaged"):
+        read(write("noisy.mp3", part + np.random.default_rng(0).bytes(20_000) + part).with_suffix(""))

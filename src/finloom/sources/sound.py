@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,7 @@ Made = TypeVar("Made")
 RATE = 16_000
 PASSAGE, SHORTEST = 15 * RATE, RATE // 10  # samples
 LONGEST_HOURS = 12
+SKIPPED = 0.02  # the most of a file that may fail to decode
 NAMED = 10  # damaged files in one error
 FEATURES, ACOUSTIC = "features.csv", WORDS["calls"]["acoustic"]
 UNMEASURED = ("--undefined--", "", "na", "n/a")
@@ -93,6 +94,19 @@ def read_sound(
         raise InputError("\n".join([*map(str, problems[:NAMED]), *more]))
 
 
+def _frames(container: Any) -> Iterator[Any]:
+    """Joined MP3 files and their tags give a packet or two that is no sound, which players skip too."""
+    import av
+
+    lost = 0
+    for packet in container.demux(audio=0):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            if (lost := lost + packet.size) > SKIPPED * container.size:
+                raise
+
+
 def passages(file: File) -> Iterator[NDArray[np.float32]]:
     """Mono samples at `RATE`, a `PASSAGE` at a time. No more than that is ever held."""
     import av
@@ -110,7 +124,7 @@ def passages(file: File) -> Iterator[NDArray[np.float32]]:
             if (container.duration or 0) > LONGEST_HOURS * 3600 * av.time_base:
                 raise InputError(f"it is over the limit of {LONGEST_HOURS} hours. Keep only the call.")
             resampler = av.AudioResampler("flt", "mono", RATE, frame_size=PASSAGE)
-            for frame in chain(container.decode(audio=0), [None]):
+            for frame in chain(_frames(container), [None]):
                 yield from (part.to_ndarray()[0] for part in resampler.resample(frame) if part.samples >= SHORTEST)
         except (av.FFmpegError, ValueError) as error:
             cause = getattr(error, "strerror", error)

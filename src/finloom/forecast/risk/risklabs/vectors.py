@@ -70,7 +70,8 @@ def wav2vec2(name: str, device: str) -> Callable[[NDArray[np.float32]], NDArray[
 
     def embed(samples: NDArray[np.float32]) -> NDArray[np.float32]:
         values = normalise(samples, sampling_rate=sound.RATE, return_tensors="pt").input_values.to(place)
-        with torch.inference_mode():
+        # oneDNN is quicker, but keeps megabytes for each length that it has met.
+        with torch.inference_mode(), torch.backends.mkldnn.flags(len(samples) == sound.PASSAGE, allow_tf32=None):
             frames = network.feature_projection.layer_norm(network.feature_extractor(values)[0].T)
             return np.asarray(frames.mean(0).cpu())
 
