@@ -140,7 +140,7 @@ def test_sound_through_wav2vec2_with_a_damaged_clip_and_a_saved_fit(spoken, writ
     monkeypatch.setattr(vectors, "wav2vec2", lambda *_: pytest.fail("finished work was not kept"))
     first, again = forecast(), forecast()
     assert again.attrs["saved"] and again.equals(first)
-    assert "its recording for 100%, its acoustic features for 100% (but had none to learn" in first.attrs["notes"][-1]
+    assert "recordings for 100.0% of these cases. It had no acoustic features to learn" in first.attrs["notes"][-1]
     (damaged.parent / "c.wav").unlink()
     assert not (later := forecast()).attrs["saved"] and not later.equals(first)
 

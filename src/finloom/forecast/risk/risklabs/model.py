@@ -22,7 +22,7 @@ OLDEST_CALL = 63  # trading days
 VIX_DAYS = 30
 TEXTS = ("calls", "news")
 PART_OF = {"text": "text", "audio": "audio", "acoustic": "audio", "analysis": "analysis", "summary": "analysis"}
-IN_WORDS = {"text": "a call's text", "audio": "its recording", "acoustic": "its acoustic features"}
+IN_WORDS = {"text": "transcripts", "audio": "recordings", "acoustic": "acoustic features"}
 
 
 @dataclass
@@ -100,15 +100,18 @@ class RiskLabs(Learner):
         return float(ratios.mean())
 
     def remark(self, cases: Cases) -> str:
-        inputs = self.inputs(cases)
-        had = [
-            f"{words} for {inputs.has(name).mean():.0%}" + " (but had none to learn from)" * is_new
-            for name, words in IN_WORDS.items()
-            for is_new in [bool(inputs.has(name).any()) and name not in self._shapes]
-        ]
+        """What it read of these cases' calls, and what its fit chose."""
+        read = "risklabs had no call's text or sound to learn from."
+        if names := [name for name in IN_WORDS if name in self._shapes]:
+            inputs = self.inputs(cases)
+            shares = [f"{IN_WORDS[name]} for {inputs.has(name).mean():.1%}" for name in names]
+            others = " or ".join(words for name, words in IN_WORDS.items() if name not in names)
+            read = f"risklabs read {', '.join(shares)} of these cases." + f" It had no {others} to learn from." * bool(
+                others
+            )
         return (
-            f"Of these cases, risklabs read {', '.join(had)}. On validation, its last fit chose a loss weight of "
-            f"{self.chosen.weight:g}, and kept {self.chosen.trust:.0%} of the network's corrections to volatility."
+            f"{read} On validation, its last fit chose a loss weight of {self.chosen.weight:g}, and kept "
+            f"{self.chosen.trust:.0%} of the network's corrections to volatility."
         )
 
 
