@@ -15,7 +15,7 @@ from finloom.forecast.risk.outcomes import LOG_VOLS
 from finloom.forecast.risk.task import Risk
 from finloom.sources.sound import ACOUSTIC
 
-torch = pytest.importorskip("torch", reason="needs the extra `neural`")
+torch, *_ = (pytest.importorskip(name, reason="needs the extra `neural`") for name in ("torch", "av", "transformers"))
 
 from finloom.forecast.risk.lstm import AttentionLstm, Lstm  # noqa: E402
 from finloom.forecast.risk.risklabs import network, news, vectors  # noqa: E402

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from logging import getLogger
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ from finloom.schema.records import ReaderSettings
 from finloom.sources import sound
 from finloom.sources.files import File
 from finloom.store.view import View
+
+log = getLogger("finloom")
 
 Arrays = dict[str, NDArray[Any]]
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
@@ -57,6 +60,7 @@ def wav2vec2(name: str, device: str) -> Callable[[NDArray[np.float32]], NDArray[
     """The mean of `extract_features` over a passage: the paper's 512 numbers, which come before the Transformer."""
     from transformers import Wav2Vec2FeatureExtractor, Wav2Vec2Model, logging
 
+    log.warning("Encoding new sound, which takes a core a few minutes for each hour of it. What is done is kept.")
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()  # it would list every weight of the layers that are left out
     try:
@@ -135,7 +139,10 @@ class Vectors:
     def _read(self, file: File) -> tuple[str, list[NDArray[Any]]]:
         if file.name.lower() == sound.FEATURES:
             return "acoustic", list(sound.acoustic_features(file))
-        return "audio", [self._passage(samples) for samples in sound.passages(file)]
+        try:
+            return "audio", [self._passage(samples) for samples in sound.passages(file)]
+        except ModuleNotFoundError as error:
+            raise FinloomError(f"Sound needs {error.name}: pip install '.[neural]'") from None
 
     def sounds(self, homes: Collection[str]) -> dict[str, Arrays]:
         """For each home with any sound, a row of `audio` for each passage and of `acoustic` for each sentence."""
