@@ -43,7 +43,7 @@ def backtest(keys: pd.DataFrame, returns: pd.Series, outputs: pd.DataFrame) -> d
         "breached": breached.mean(),
         "Kupiec p": kupiec(breached),
         "Christoffersen p": christoffersen(breached, keys["ticker"]),
-        "pinball loss": pinball(returns, outputs["var_95"]).mean(),
+        "pinball": 100 * pinball(returns, outputs["var_95"]).mean(),
         "mean VaR": outputs["var_95"].mean(),
         "shortfall expected": outputs["es_95"][breached].mean(),
         "shortfall seen": -returns[breached].mean(),

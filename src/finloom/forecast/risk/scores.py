@@ -81,11 +81,11 @@ def charts(run: Run) -> list[Chart]:
         for model, sums in run.tallies.items()
     }
     shown = slice(None, None, -(-len(keys) // POINTS))
-    annual = pd.DataFrame({"forecast": outputs["log_vol_15"], "realised": outcome["log_vol_15"]}).transform(np.exp)
+    daily = pd.DataFrame({"forecast": outputs["log_vol_15"], "realised": outcome["log_vol_15"]}).transform(np.exp)
     breached = outcome["return"] < -outputs["var_95"]
     losses = pd.DataFrame({"var": outputs["var_95"] * 100, "return": outcome["return"]})
-    losses["group"] = np.where(breached, "breached", "held")
-    by_month = annual.set_axis(pd.DatetimeIndex(keys["origin"]).tz_localize(None)).resample("MS").median().dropna()
+    losses["group"] = np.where(breached, "lost more", "held")
+    by_month = daily.set_axis(pd.DatetimeIndex(keys["origin"]).tz_localize(None)).resample("MS").median().dropna()
     bins = pd.qcut(outputs["var_95"].rank(method="first"), min(5, len(keys)), labels=False) if len(keys) > 1 else [0]
     sizes = pd.DataFrame({"var": outputs["var_95"], "breached": breached}).groupby(np.asarray(bins)).mean()
     sizes = sizes.set_axis([f"VaR near {size:.2%}" for size in sizes.pop("var")]).assign(promised=TAIL)

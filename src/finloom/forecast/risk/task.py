@@ -132,8 +132,9 @@ class Risk(Task):
         rows = in_order(rows.assign(asked=rows["kind"] == kind))
         if kind != "day" and (unsure := int((rows["asked"] & rows["unsure"]).sum())):
             notes.append(
-                f"{unsure:,} releases have no time of day. Whether that day or the next reacts is judged from the "
-                "company's earlier ones; `before` is the close of the day before. Ingest release_time to be sure."
+                f"No time of day is known for {unsure:,} of the releases. Whether that day or the next reacts is "
+                "judged from the company's earlier ones, and `before` is the close of the day before. Ingest "
+                "release_time to be sure."
             )
         if unknown := int((sources.panel.has_bar & sources.daily.isna() & sources.daily.shift().notna()).sum().sum()):
             notes.append(
