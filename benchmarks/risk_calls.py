@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.risk import add_tables
+from benchmarks.risk import NASDAQ, SP500, add_tables
 from benchmarks.risk_sets import SETS, SPLITS, CallSet, said_and_heard
 from finloom.forecast.intervals import estimates
 from finloom.forecast.protocols import Cases
@@ -24,7 +24,6 @@ from finloom.forecast.risk.sources import Sources
 from finloom.forecast.risk.task import Risk
 from finloom.store.view import View
 
-NASDAQ = "rsr-nasdaq/prices-ohlcv.tar.xz"  # it prices a quarter of MAEC's calls
 WINDOW = 31  # trading days after which a label is known
 FORCED = 3000.0  # the ridge penalty of text and audio when they must be used
 BLOCK = 3  # days of calls that the bootstrap keeps together
@@ -85,7 +84,7 @@ def labelled(view: View, calls: CallSet) -> tuple[Cases, pd.DataFrame]:
 
 
 def errors(model: object, cases: Cases, learned: np.ndarray, tested: np.ndarray) -> pd.DataFrame:
-    asked = replace(cases, outcome=None, target=None).rows(tested)
+    asked = replace(cases, context_at=None, outcome=None, target=None).rows(tested)
     found = model.fit(cases.rows(learned)).predict(asked)[LOG_VOLS].to_numpy()
     return (cases.target[tested] - found) ** 2
 
@@ -123,7 +122,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--no-text", action="store_true", help="leave out MAEC's transcripts and acoustic features")
     given = parser.parse_args()
-    store = add_tables(given.store, given.data, NASDAQ)
+    store = add_tables(given.store, given.data, SP500, NASDAQ)
     extras = {} if given.no_text or given.sets == ["ec2017"] else said_and_heard(given.data, store)
     for name in given.sets:
         print(f"\n{name}, {given.split}: ", end="")

@@ -15,6 +15,7 @@ from finloom.forecast.risk.ensemble import Ensemble
 from finloom.forecast.risk.garch import student_tail
 from finloom.forecast.risk.outcomes import HORIZONS, LOG_VOLS
 from finloom.forecast.risk.task import Risk
+from finloom.forecast.risk.tracking import tracked
 
 PERIOD = {"test_from": "2020-10-01", "origin": "before", "without": "graph"}
 
@@ -79,6 +80,15 @@ def test_a_call_counts_only_if_it_tells_something_and_fades(effect):
     assert fresh["log_vol_7"].std() == pytest.approx(effect, abs=0.03 if effect else 1e-9)
     old = model.predict(replace(cases, features=cases.features.assign(call_weight=0.25)))
     assert old["log_vol_7"].std() == pytest.approx(fresh["log_vol_7"].std() / 4)
+
+
+def test_tracking_follows_a_rise_in_losses_and_waits_for_each_outcome():
+    days = np.arange(4000) // 8
+    losses = np.random.default_rng(0).normal(size=4000) / 1.645 * np.where(days < 250, 1, 1.4)
+    factors = tracked(days, losses, 0.04, days)
+    assert (losses > 1)[2000:].mean() > 0.1 and (losses > factors)[2000:].mean() == pytest.approx(0.05, abs=0.007)
+    changed = tracked(days, np.where(days >= 300, 9, losses), 0.04, days)
+    assert days[changed != factors][0] == 302
 
 
 def test_a_users_models_are_taken_or_refused_with_the_cause(releasing):

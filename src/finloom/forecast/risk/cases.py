@@ -1,6 +1,7 @@
 """Put the questions, their features and their outcomes together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -55,7 +56,8 @@ def cases_of(sources: Sources, releases: pd.DataFrame, rows: pd.DataFrame) -> tu
     keys = rows[["origin"]].assign(
         ticker=panel.ticker(day, column), company=panel.securities["company"].to_numpy()[column], kind=rows["kind"]
     )
-    return Cases(keys, pd.DataFrame(features, rows.index), groups, partial(History, sources, rows, {})), covered
+    cases = Cases(keys, pd.DataFrame(features, rows.index), groups)
+    return replace(cases, context_at=partial(History, sources, rows, cases, {})), covered
 
 
 def _columns(table: pd.DataFrame) -> dict[str, np.ndarray]:

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from finloom.forecast.protocols import Cases, State
+from finloom.forecast.protocols import Cases, Mask, State
 from finloom.forecast.risk.additions import added, fit_addition
 from finloom.forecast.risk.outcomes import HORIZONS, Floats, answer
 from finloom.forecast.risk.rule import Rule
 from finloom.forecast.risk.tails import tail_of
+from finloom.forecast.risk.tracking import tracked
 
 TABLES = ("prices", "earnings", "vix", "sector")
 SHARED = ("market_", "vix_", "jump_of_others")  # the same for all of a day's cases, so they are seen far less often
@@ -20,6 +21,7 @@ WILDEST = 8.0  # mean moves; one beyond it counts as no more
 # Value at risk and shortfall in deviations, for a quiet day, one that may react and one that will, before any case.
 TAILS, TAIL_CASES = np.array([[1.55, 2.3], [1.6, 2.6], [1.55, 2.3]]), 200
 SURE = (0.15, 0.85)
+STEPS = {True: 0.04, False: 0.004}  # of the tracking, on days that may react and on quiet ones
 
 
 def _features(cases: Cases) -> pd.DataFrame:
@@ -39,13 +41,14 @@ class Ensemble:
     """Ridge regressions correct the `Rule`, and so fall back on it where cases are few.
 
     The next day's scale is fitted to the size of its move, by a gamma regression, since a twentieth of the cases is too
-    few to fit a quantile to. Value at risk is a multiple of that scale. Text comes last, as `additions`; with a
-    `text_penalty` it is let in whether or not it has earned that.
+    few to fit a quantile to. Value at risk is a multiple of that scale, `tracked` by its breaches up to each origin.
+    Text comes last, as `additions`; with a `text_penalty` it is let in whether or not it has earned that.
     """
 
     penalty: float = 150.0
     shared: float = 2.0
     text_penalty: float | None = None
+    tracks: bool = True
 
     def _plain(self, cases: Cases) -> Floats:
         values = np.nan_to_num(_features(cases).to_numpy() - self._centre).clip(-3, 3)
@@ -91,12 +94,24 @@ class Ensemble:
         parts = (added(cases.features[cases.groups[group]], addition) for group, addition in self._additions.items())
         return sum(parts, np.zeros((len(cases), len(HORIZONS))))
 
+    def _losses(self, cases: Cases) -> tuple[Floats, Mask]:
+        """Value at risk and shortfall as fitted, and whether the next day may react to a release."""
+        rule = Rule(cases)
+        scale = np.exp(rule.next_day() + self._text(cases)[:, 0] + _design(rule, self._plain(cases), 1) @ self._scale)
+        sorts = np.digitize(rule.next_reacts, SURE)
+        return self._tails[sorts].T * scale, sorts > 0
+
     def predict(self, cases: Cases) -> pd.DataFrame:
-        rule, plain, text = Rule(cases), self._plain(cases), self._text(cases)
+        rule, plain, (losses, reacts) = Rule(cases), self._plain(cases), self._losses(cases)
         learned = [_design(rule, plain, h) @ weights for h, weights in zip(HORIZONS, self._weights, strict=True)]
-        scale = np.exp(rule.next_day() + text[:, 0] + _design(rule, plain, 1) @ self._scale)
-        multiples = self._tails[np.digitize(rule.next_reacts, SURE)]
-        return answer(rule.log_vols() + np.column_stack(learned) + text, *(multiples.T * scale))
+        if self.tracks and (history := cases.context):
+            earlier = history.earlier()
+            (bounds, _), reacted = self._losses(earlier)
+            days, lost = history.place(earlier)[0], -earlier.outcome["return"].to_numpy() / bounds
+            for sort, step in STEPS.items():
+                own, asked = reacted == sort, reacts == sort
+                losses[:, asked] *= tracked(days[own], lost[own], step, history.place(cases)[0][asked])
+        return answer(rule.log_vols() + np.column_stack(learned) + self._text(cases), *losses)
 
     def state(self) -> State:
         arrays = {"centre": self._centre, "weights": self._weights, "scale": self._scale, "tails": self._tails}

@@ -1,6 +1,6 @@
 """What a model of risk can read beyond the table of features: `cases.context`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from finloom.forecast.protocols import Cases
 from finloom.forecast.risk.holder import ASSUMED
 from finloom.forecast.risk.outcomes import Floats, Numbers, windows
 from finloom.forecast.risk.sources import Sources
+from finloom.forecast.risk.tracking import LAG
 from finloom.store.view import View
 
 
@@ -33,6 +34,7 @@ class History:
 
     _sources: Sources
     _rows: pd.DataFrame
+    _cases: Cases
     memo: dict[Any, Any] = field(repr=False)
     instant: pd.Timestamp
     inputs: list[str]
@@ -59,6 +61,15 @@ class History:
         """Each case's day and column in `daily`."""
         rows = self._rows.loc[cases.keys.index]
         return rows["day"].to_numpy(), rows["column"].to_numpy()
+
+    def earlier(self) -> Cases:
+        """Those that models learn from whose next day's `return` is known by the last origin, one a stock and day."""
+        rows = self._rows[self._rows["teaches"] & (self._rows["day"] + LAG < len(self.closes))]
+        rows = rows.drop_duplicates(["day", "column"]).sort_values("day", kind="stable")
+        returns = pd.Series(self.daily.to_numpy()[rows["day"] + 1, rows["column"]], rows.index, name="return").dropna()
+        cases = self._cases.only(self.inputs)
+        keys, features = cases.keys.loc[returns.index], cases.features.loc[returns.index]
+        return replace(cases, keys=keys, features=features, outcome=returns.to_frame())
 
     def assumed(self, cases: Cases) -> pd.DataFrame:
         """In a live forecast, the release that each case assumes and the age of its last price."""

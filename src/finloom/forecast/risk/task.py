@@ -96,6 +96,7 @@ class Risk(Task):
         neural = {"encoder": self.encoder, "device": self.device}
         return {
             "ensemble": Ensemble,
+            "ensemble-fixed": partial(Ensemble, tracks=False),
             "har": Har,
             "earlier_calls": EarlierCalls,
             "historical": Historical,
