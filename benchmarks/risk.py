@@ -21,10 +21,10 @@ TABLES = ("earnings-dates/earnings_latest.csv.xz", "vix-daily", "sp500-constitue
 TIMED_ON = "2015-09-30"
 
 
-def add_tables(path: Path, data: Path, *prices: str | Path) -> finloom.Store:
+def add_tables(path: Path, data: Path, *more: str, prices: str | Path = SP500) -> finloom.Store:
     store = finloom.open(path)
     if store.earnings().empty:
-        store.ingest(*(data / name for name in (*prices, *TABLES)))
+        store.ingest(*(data / name for name in (prices, *TABLES, *more)))
     return store
 
 
@@ -69,7 +69,7 @@ def main() -> None:
     given, others = parser.parse_known_args()
     with TemporaryDirectory() as folder:
         prices = SP500 if given.stocks == "sp500" else unpack_nasdaq(given.data, folder)
-        store = add_tables(given.store, given.data, prices)
+        store = add_tables(given.store, given.data, prices=prices)
     if given.speed:
         speed(store)
         return

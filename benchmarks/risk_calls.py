@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.risk import NASDAQ, SP500, add_tables
+from benchmarks.risk import NASDAQ, add_tables
 from benchmarks.risk_sets import SETS, SPLITS, CallSet, said_and_heard
 from finloom.forecast.intervals import estimates
 from finloom.forecast.protocols import Cases
@@ -122,7 +122,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--no-text", action="store_true", help="leave out MAEC's transcripts and acoustic features")
     given = parser.parse_args()
-    store = add_tables(given.store, given.data, SP500, NASDAQ)
+    store = add_tables(given.store, given.data, NASDAQ)
     extras = {} if given.no_text or given.sets == ["ec2017"] else said_and_heard(given.data, store)
     for name in given.sets:
         print(f"\n{name}, {given.split}: ", end="")
