@@ -61,10 +61,14 @@ def test_the_whole_companys_figure_goes_one_way():
 def test_an_asker_with_no_stated_role_is_told_by_their_questions():
     said = [
         "Thank you all for joining.",
-        "I gather the dividend was cut in the quarter. Is that right?",
+        "So the dividend was cut in the quarter. Is that right?",
         "It is not so.",
     ]
     starts = [sum(len(words) + 1 for words in said[:at]) for at in range(3)]
     parts = zip(starts, said, ("A", "B", "A"), ("presentation", "questions", "questions"), strict=True)
     turns = [Turn(start, start + len(words), name, None, None, section) for start, words, name, section in parts]
     assert not CallReading(" ".join(said), turns).matches and found(" ".join(said)) == {"dividend_cut"}
+
+
+def test_with_no_speakers_a_questions_paragraph_is_the_askers():
+    assert found("So the dividend was cut. Is that right?\n\nNo, and demand is strong.") == {"demand_strong"}

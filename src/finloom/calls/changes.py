@@ -12,7 +12,7 @@ from finloom.calls.tone import tone_of
 
 LEAST_SENTENCES, LEAST_RATIO = 5, 2.5  # for a topic to count as having grown or shrunk
 LEAST_TONE = 0.2
-LARGEST_REVISION = 2.0  # as a ratio; two figures further apart are more likely of different things
+LARGEST_RATIO, LARGEST_POINTS = 1.6, 15
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,17 @@ def _is_same_period(old: Stated, new: Stated, last: int | None, quarter: int | N
 
 
 def _numbers(old: Stated, new: Stated) -> tuple[float, float] | None:
-    if old.value is not None and new.value is not None and old.unit == new.unit:
-        is_near = old.value * new.value <= 0 or 1 / LARGEST_REVISION < new.value / old.value < LARGEST_REVISION
-        return (old.value, new.value) if is_near or old.measure != "revenue" else None
-    return (old.change, new.change) if old.change is not None and new.change is not None else None
+    """Two levels or two changes, unless they are so far apart that one may be of a segment or another period."""
+    if old.value is None and new.change is not None and old.change is not None:
+        return (old.change, new.change) if abs(new.change - old.change) < LARGEST_POINTS else None
+    if old.value is None or new.value is None or old.unit != new.unit:
+        return None
+    # A quarter's profit does swing that far.
+    may_swing = new.measure not in ("revenue", "capex") and (
+        new.status == "forecast" or bool(new.period and new.period.is_quarter)
+    )
+    is_near = old.value * new.value > 0 and 1 / LARGEST_RATIO < new.value / old.value < LARGEST_RATIO
+    return (old.value, new.value) if is_near or may_swing else None
 
 
 def _against_guidance(now: CallReading, last: CallReading) -> Iterator[Change]:
@@ -52,13 +59,17 @@ def _against_guidance(now: CallReading, last: CallReading) -> Iterator[Change]:
         if not old or not (numbers := _numbers(old, new)):
             continue
         was, value = numbers
+        amount = new.amount if old.value is not None else f"{value:+g} percent"
         if new.status == "forecast":
             change = "raised" if value > was + 1e-9 else "lowered" if value < was - 1e-9 else "unchanged"
             is_resized = change == "unchanged" and old.low is not None and new.low is not None and old.low != new.low
             change = ("narrowed" if (new.low or 0) > (old.low or 0) else "widened") if is_resized else change
-            text = f"{new.period} {new.label} guidance {change}: {new.amount}, from {old.amount}."
+            since = f", from {old.amount}" * (change != "unchanged")
+            text = f"{new.period} {new.label} guidance {change}: {amount}{since}."
             yield Change("guidance", new.measure, change, text, new.quote, old.quote)
         else:
+            if old.value is None:  # the ends of a range of growth are not kept
+                continue
             low, high = (was if end is None else end for end in (old.low, old.high))
             change = "above" if value > high else "below" if value < low else "within"
             text = f"{new.period} {new.label} of {new.amount} was {change} the guidance of {old.amount}."

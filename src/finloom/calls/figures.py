@@ -91,11 +91,12 @@ class FigureFinder:
 
     def _period(self, own: Period | None, is_forecast: bool, lowered: str) -> Period | None:
         since, part = self._context.get(is_forecast, (0, ""))
-        part = "" if part == "FY" and "quarter" in lowered else part
+        # Speakers pass from the year's results to the quarter's without saying so.
+        part = "" if part == "FY" and (not is_forecast or "quarter" in lowered) else part
         period = own or (Period(part) if part and self._count - since <= REMEMBERED[is_forecast] else None)
         # Only a year's last call reports on the year.
         if not is_forecast and not own and self._quarter != 4 and not (period and period.part == "YTD"):
-            period = Period("quarter") if self._quarter or not period else period
+            period = Period("quarter") if self._quarter else period
         if period and self._quarter and period.part.endswith("quarter"):
             return Period(f"Q{self._quarter % 4 + 1 if is_forecast else self._quarter}")
         return period

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from finloom.calls.bank import Bank
 from finloom.calls.terms import Term, stem, words_of
@@ -15,6 +16,7 @@ QUESTION, FORMALITY = pattern("question"), pattern("formality")
 PLANS = listed("terms", "plans")
 AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?(?:%|percent|million|billion|cents|basis|crore)")
 FEWEST_WORDS = 3
+LONGEST_QUESTION = 8  # sentences
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,11 @@ def _askers(text: str, turns: Sequence[Turn]) -> set[str]:
     return {speaker for speaker, asked in asks.items() if 2 * sum(asked) >= len(asked)} - presenters
 
 
+def _paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
+    starts = [at for at, line in enumerate(lines) if line.opens_paragraph or not at or line.turn != lines[at - 1].turn]
+    return (lines[start:end] for start, end in pairwise([*starts, len(lines)]))
+
+
 def read_lines(text: str, turns: Sequence[Turn], bank: Bank) -> list[Line]:
     """With turns, what lies outside them, such as a header, is left out."""
     turns = sorted(turns, key=lambda turn: turn.start) or [Turn(0, len(text), None, None, None, "presentation")]
@@ -94,4 +101,13 @@ def read_lines(text: str, turns: Sequence[Turn], bank: Bank) -> list[Line]:
                 )
             )
             last_end = end
+    for paragraph in _paragraphs(lines):
+        # What leads up to a question is the asker's too.
+        if (
+            paragraph[-1].quote.role is None
+            and paragraph[-1].spoken.endswith("?")
+            and len(paragraph) <= LONGEST_QUESTION
+        ):
+            for line in paragraph:
+                line.is_claim = False
     return lines

@@ -8,12 +8,14 @@ from itertools import groupby
 
 from finloom.calls.bank import Phrase, Question
 from finloom.calls.lines import QUESTION, Line, Quote
+from finloom.calls.scenarios import Match
 from finloom.calls.stated import Stated
 from finloom.calls.summary import Statement, shortened, weight
 from finloom.calls.terms import find_phrase
 
 MOST_SENTENCES = 3
 LEAST_COVER = 0.65  # of a question's own words, each weighed by its rarity in the call
+MARGIN = 3  # of weight; a sentence this far behind the best is left out
 NEAR = 4  # further terms that may lie among the words of a phrase
 REPLY_OPENING = 4  # sentences
 
@@ -49,7 +51,8 @@ def _holds(line: Line, phrase: Phrase) -> bool:
 class Retriever:
     """Finds the sentences that answer a question among the company's claims."""
 
-    def __init__(self, lines: Sequence[Line], figures: Sequence[Stated]) -> None:
+    def __init__(self, lines: Sequence[Line], figures: Sequence[Stated], matches: Sequence[Match]) -> None:
+        self._eventful = {(match.quote, match.scenario.topic) for match in matches}
         self._claims, self._figures = [line for line in lines if line.is_claim], figures
         self._counts = Counter(meaning for line in self._claims for meaning in line.meanings)
 
@@ -75,8 +78,13 @@ class Retriever:
         if stated:
             return [by_quote[quote] for quote in dict.fromkeys(figure.quote for figure in stated)]
         fits = [(fit, line) for line in self._claims if (fit := self._fit(question, line)) >= LEAST_COVER]
-        fits.sort(key=lambda pair: -10 * pair[0] - weight(pair[1], question.topic))
-        return list({line.lowered: line for _, line in fits}.values())
+        # A sentence that describes one of the topic's scenarios says more than one that merely names it.
+        scores = [
+            (10 * fit + weight(line, question.topic) + MARGIN * ((line.quote, question.topic) in self._eventful), line)
+            for fit, line in fits
+        ]
+        scores.sort(key=lambda pair: -pair[0])
+        return list({line.lowered: line for score, line in scores if score > scores[0][0] - MARGIN}.values())
 
     def answer(self, question: Question, most: int = MOST_SENTENCES) -> Answer:
         best = sorted(self.ranked(question)[:most], key=lambda line: line.quote.start)

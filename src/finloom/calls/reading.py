@@ -30,7 +30,7 @@ class CallReading:
 
     @cached_property
     def retriever(self) -> Retriever:
-        return Retriever(self.lines, self.figures)
+        return Retriever(self.lines, self.figures, self.matches)
 
     def summary(self) -> list[Statement]:
         return summarise_call(self.lines, self.figures, self.matches)
