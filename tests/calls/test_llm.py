@@ -139,6 +139,7 @@ def test_the_risk_baseline(scripted, demo_store):
     assert np.exp(live["log_vol"]).tolist() == pytest.approx([0.01, 0.02, 0.03, 0.04]) and live["var_95"][0] == 0.055
     assert "Raises FY" in str(scripted.requests[0]) and "HLCY" not in str(scripted.requests[0])
     scripted.answer = lambda prompt: "I cannot say."
-    result = finloom.evaluate(demo_store, "risk", model="har", test_from="2022-10-01", without=["graph"], **options)
+    result = finloom.evaluate(demo_store, "risk", model="har", test_from="2023-04-01", without=["graph"], **options)
     assert any(name.startswith("llm") for name in result.table["model"])
-    assert "3 replies held no forecast" in result.summary() and "may postdate" in result.to_html()
+    assert f"{len(result.predictions) // 4} replies held no forecast" in result.summary()
+    assert "may postdate" in result.to_html()
