@@ -1,6 +1,6 @@
 """HinSAGE on R8, MR or StockEmotions, beside the same vectors with no graph.
 
-    python -m benchmarks.hinsage SET --data DIR --cache DIR [--encoder NAME] [--models NAME...] [--test]
+    python -m benchmarks.hinsage SET --data DIR --cache DIR [--encoder NAME] [--models NAME...] [--members N] [--test]
 
 Without `--test` it scores validation data: StockEmotions' own, or a fifth of the training split. No scored text is in
 the graph. Vectors are kept in the cache, and a Hugging Face encoder runs in batches and in bfloat16 to save time.
@@ -91,6 +91,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True)
     parser.add_argument("--encoder", default="reader")
     parser.add_argument("--models", nargs="*", choices=MODELS, default=["hinsage", "hinsage-node"])
+    parser.add_argument("--members", type=int, default=HinSage.members)
     parser.add_argument("--test", action="store_true")
     args = parser.parse_args()
     torch.set_num_threads(1)
@@ -103,8 +104,8 @@ def main() -> None:
             said = regression(Cached(**shared), train, scored)
             plain = said.idxmax(axis=1).to_numpy() == truth
         else:
-            model = Cached(**shared, **MODELS[name]).fit(of_texts(train["text"], train["label"]))
-            said = model.predict(of_texts(scored["text"]))
+            model = Cached(**shared, **MODELS[name], members=args.members)
+            said = model.fit(of_texts(train["text"], train["label"])).predict(of_texts(scored["text"]))
         right = said.idxmax(axis=1).to_numpy() == truth
         gain = right.astype(float) - plain
         scores = (

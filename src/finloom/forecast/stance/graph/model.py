@@ -71,34 +71,30 @@ class HinSage:
         return vectors(words) if self.encoder == "reader" else encode_together(words, self.encoder, self.device)
 
     def _found(self, cases: Cases) -> list[Found]:
-        find = self.patterns.find if "pattern" in self._types(cases) else lambda _: []
-        return [{match.node: match.implies for match in find(text)} for text in cases.features["text"]]
-
-    def _types(self, cases: Cases) -> list[str]:
-        return [name for name in self.nodes if name != "pattern" or "patterns" in cases.groups]
+        return [{match.node: match.implies for match in self.patterns.find(text)} for text in cases.features["text"]]
 
     def _graph(self, cases: Cases) -> Graph:
         texts, (classes, codes) = list(cases.features["text"]), coded(cases)
-        self._nodes, edges = text_graph(
-            texts,
-            [classes[c] for c in codes],
-            self._found(cases),
-            topics=self.topics,
-            window=self.window,
-            seed=self.seed,
-        )
+        labels, found = [classes[code] for code in codes], self._found(cases)
+        self._nodes, edges = text_graph(texts, labels, found, topics=self.topics, window=self.window, seed=self.seed)
         rows, words = self.text_vectors(texts), self._nodes.vocabulary.words
-        self._scaling, wanted = _scaling(rows), self._types(cases) + ["position"] * self.link
+        counts = {"topic": len(self._nodes.topics), "pattern": len(self._nodes.patterns)}
+        counts["position"] = len(classes) * self.link
+        # A type that is left out keeps its idle weights, so that an ablation starts and draws as the whole model does.
+        shapes = {"document": rows.shape, "word": (len(words), rows.shape[1])} | {k: (n, n) for k, n in counts.items()}
+        shapes = {name: shape for name, shape in shapes.items() if shape[0]}
+        self._layout = json.dumps([shapes, [kind for kind in edges if set(kind) <= set(shapes)]])
+
+        used = shapes.keys() & {"position", *self.nodes} - (set() if "patterns" in cases.groups else {"pattern"})
+        self._scaling = _scaling(rows)
         features = {"document": (rows - self._scaling[0]) / self._scaling[1]}
-        if words and "word" in wanted:
+        if "word" in used:
             mean, spread = _scaling(rows := self.word_vectors(words))
             features["word"] = (rows - mean) / spread
-        counts = {"topic": len(self._nodes.topics), "pattern": len(self._nodes.patterns), "position": len(classes)}
-        features |= {name: np.eye(count) for name, count in counts.items() if count and name in wanted}
+        features |= {name: np.eye(count) for name, count in counts.items() if name in used}
         device = choose_device(self.device)
         tensors = {name: torch.tensor(rows, dtype=torch.float32, device=device) for name, rows in features.items()}
         kept = {kind: matrix for kind, matrix in edges.items() if set(kind) <= set(features)}
-        self._layout = json.dumps([{name: rows.shape for name, rows in features.items()}, list(kept)])
         return Graph(tensors, {kind: Aggregator(kind, matrix, tensors["document"]) for kind, matrix in kept.items()})
 
     def _network(self) -> Network:
@@ -139,7 +135,7 @@ class HinSage:
 
     def words(self, cases: Cases, labels: Sequence[str]) -> list[list[str]]:
         """For each report, the words whose edges most support its label."""
-        if "word" not in self._members[0].network.start:
+        if "word" not in self._members[0].shared[0]:
             return [[] for _ in labels]
         rows, edges = self._joined(cases)
         codes = torch.tensor([self._nodes.positions.index(label) for label in labels], dtype=torch.long)
