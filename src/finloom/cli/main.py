@@ -1,5 +1,7 @@
 """The `finloom` command. Exit status 0 is success, 1 bad input and 2 bad usage."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -55,6 +57,9 @@ class _Notes(logging.Handler):
 
 
 def main() -> None:
+    # Looking for cycles among the libraries' objects, as they load and at exit, takes a sixth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.getLogger("finloom").addHandler(_Notes())

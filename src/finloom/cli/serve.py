@@ -1,6 +1,6 @@
 """`finloom serve`."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -31,8 +31,11 @@ def serve(
     from finloom.web.server import listen, server
 
     opened = finloom.open(store, create=False)
-    with listen(host, port, token) as listener, suppress(KeyboardInterrupt):
-        explorer = Explorer(opened, reports)
+    with (
+        listen(host, port, token) as listener,
+        closing(Explorer(opened, reports)) as explorer,
+        suppress(KeyboardInterrupt),
+    ):
         running = server(explorer, token)
         if not explorer.mirror.settled.wait(1):
             note(f"Preparing {store} for quick answers.")

@@ -68,8 +68,9 @@ class Mirror:
                     quiet = QUIET if self._prepare() else min(2 * (quiet + time.monotonic() - started), 60)
                 except StoreError as error:
                     log.warning(f"{error} Answers will be slower.")
+                finally:
+                    self.settled.set()
                 due = float("inf")
-                self.settled.set()
             self._closed.wait(LOOK)
 
     def close(self) -> None:

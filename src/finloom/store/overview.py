@@ -61,9 +61,13 @@ def coverage(session: Session) -> dict[str, Any]:
     counts, known = dict.fromkeys(KINDS, 0), {}
     for kind, (view, tables, owner) in KINDS.items():
         query = f"""
-            SELECT year(known_at::TIMESTAMP) AS year, count(*) AS rows, min(known_at) AS first, max(known_at) AS last,
-                count(DISTINCT {owner or "NULL"}) AS names
-            FROM {view} GROUP BY ROLLUP (year) HAVING rows > 0 ORDER BY year NULLS FIRST
+            SELECT year, sum(count)::BIGINT AS rows, min(first) AS first, max(last) AS last,
+                count(DISTINCT owner) AS names
+            FROM (
+                SELECT year(make_timestamp(epoch_us(known_at))) AS year, {owner or "NULL"} AS owner, count(*) AS count,
+                    min(known_at) AS first, max(known_at) AS last
+                FROM {view} GROUP BY 1, 2
+            ) GROUP BY ROLLUP (year) HAVING rows > 0 ORDER BY year NULLS FIRST
         """
         if session.has_rows(*tables) and (found := session.table(query).to_pylist()):
             total, *years = found

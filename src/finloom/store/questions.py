@@ -12,7 +12,7 @@ from finloom.schema.errors import UsageError, check_choice
 from finloom.schema.ontology import STATUSES, ontology
 from finloom.store.frames import as_frame, with_periods
 from finloom.store.lookup import find_entities, nearest_names
-from finloom.store.queries import ABOUT, NO_CONCEPT, Question
+from finloom.store.queries import ABOUT, FACTS, NO_CONCEPT, Question
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -94,7 +94,8 @@ def ask(
                 session.keep("dated_facts")
             rows = session.table(question.query(conditions, page.limit, page.offset), values) if with_rows else None
             if rows is None or (not len(rows) and (page.offset or page.limit == 0)):
-                total = session.column(question.count(conditions), values)[0]
+                is_of_facts = rows is None and question.what == "facts" and not afterwards  # not of their groups
+                total = session.column((FACTS if is_of_facts else question).count(conditions), values)[0]
             else:
                 total = rows["total"][0].as_py() if len(rows) and page != Page() else len(rows)
             return rows, total, is_known, not is_known or session.has_rows(STORED.get(question.what, "meta"))

@@ -3,23 +3,18 @@
 One that is small or used several times is a table there, worked out once, which also keeps queries quick to plan.
 """
 
-import re
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 import pyarrow as pa
 
 from finloom.schema.clock import Market
-from finloom.store.database import Connection, script
 from finloom.store.frames import with_periods
 from finloom.store.listings import listings
 from finloom.store.merges import merged
+from finloom.store.workspace import Definition, Workspace, definitions, uses
 
 SCRIPTS = ("time", "identity", "texts", "names", "markets", "statements", "derived", "graph", "checks")
-# A name that is read from or called, but not one of `stored`.
-USE = re.compile(r"(?:FROM|JOIN|UNPIVOT) (\w+)\b(?!\.)|\('(\w+)'(?:, '(\w+)', '(\w+)')?\)|\b(\w+)(?=\()")
 # The parts of the graph, each with the tables that it needs a row in. Planning a part costs time even if it is empty.
 TABLE_FACTS = {
     "trends": ["fundamentals", "series"],
@@ -57,24 +52,6 @@ CHECKS = {
 }
 
 
-class Definition(NamedTuple):
-    kind: str
-    body: str
-    parameters: str = ""
-
-
-@cache
-def definitions(*scripts: str) -> dict[str, Definition]:
-    text = re.sub(r"(?m)^--.*", "", "".join(script(f"{name}.sql") for name in scripts))
-    found = re.findall(r"CREATE (VIEW|TABLE|MACRO) (\w+)(\([^)]*\))? AS([^;]*)", text)
-    return {name: Definition(kind, body, parameters) for kind, name, parameters, body in found}
-
-
-@lru_cache(maxsize=512)
-def _uses(query: str) -> list[str]:
-    return list(dict.fromkeys(name for found in USE.findall(query) for name in found if name))
-
-
 def _filtered(query: str, conditions: Sequence[str], *, apart: bool) -> str:
     """The rows that meet any condition. DuckDB skips parts of a sorted table only for one that stands `apart`."""
     if not (apart and conditions):
@@ -83,20 +60,6 @@ def _filtered(query: str, conditions: Sequence[str], *, apart: bool) -> str:
         f"FROM ({query}) WHERE ({condition})" + "".join(f" AND ({earlier}) IS NOT TRUE" for earlier in conditions[:at])
         for at, condition in enumerate(conditions)
     )
-
-
-@dataclass
-class Workspace:
-    """A connection, with what sessions have left on it. `prepared` stands in for the scripts' own definitions.
-
-    `filled` and `kept` may be shared for as long as the store does not change.
-    """
-
-    connection: Connection
-    prepared: Mapping[str, Definition] = field(default_factory=dict)
-    filled: dict[str, bool] = field(default_factory=dict)
-    kept: dict[Hashable, pa.Table] = field(default_factory=dict)
-    made: dict[str, object] = field(default_factory=dict)
 
 
 class Session:
@@ -192,7 +155,7 @@ class Session:
 
     def prepare(self, query: str) -> None:
         """Make all that a query uses."""
-        for name in _uses(query):
+        for name in uses(query):
             if name not in self._current and (name in self._defined or name in self._given or name in self._chosen):
                 self._make(name)
 

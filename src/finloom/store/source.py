@@ -8,7 +8,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from finloom.store.database import Database
-from finloom.store.session import Workspace
+from finloom.store.workspace import Workspace
 
 Stamp = tuple[tuple[int, ...], ...]
 SUFFIXES = (".wal", "")

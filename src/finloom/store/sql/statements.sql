@@ -25,8 +25,8 @@ WITH figure AS MATERIALIZED (
 SELECT known_at, figure.company, coalesce(ticker, filer_ticker) AS ticker, figure.period_end, months, concept, value,
     currency, adds_up, assumption, row_id
 FROM figure JOIN timing ON figure.company = timing.company AND figure.period_end = timing.period_end
-    AND (figure.stated_at, figure.in_utc, figure.date_only, figure.zone)
-        IS NOT DISTINCT FROM (timing.stated_at, timing.in_utc, timing.date_only, timing.zone)
+    AND figure.stated_at IS NOT DISTINCT FROM timing.stated_at AND figure.in_utc IS NOT DISTINCT FROM timing.in_utc
+    AND figure.date_only IS NOT DISTINCT FROM timing.date_only AND figure.zone IS NOT DISTINCT FROM timing.zone
 WHERE known_at <= getvariable('as_of');
 
 -- A row alone in its file has no length. It is a quarter if it is the first, or ends three months after the figure
@@ -44,9 +44,9 @@ QUALIFY row_number() OVER (PARTITION BY lone.row_id ORDER BY earlier.period_end 
 -- A figure with no date may be a later restatement, so it does not follow one that has a date.
 CREATE MACRO is_assumed(assumption) AS coalesce(assumption IN ('no publication date', 'earnings date'), false);
 CREATE TABLE repeated_figures AS
-FROM measured_figures SEMI JOIN (
-    SELECT company, concept, months, period_end FROM measured_figures GROUP BY ALL HAVING count(*) > 1
-) USING (company, concept, months, period_end);
+FROM measured_figures WHERE hash(company, concept, months, period_end) IN (
+    SELECT hash(company, concept, months, period_end) FROM measured_figures GROUP BY ALL HAVING count(*) > 1
+);
 CREATE VIEW stated_figures AS
 FROM measured_figures ANTI JOIN repeated_figures USING (row_id)
 UNION ALL (
