@@ -4,7 +4,7 @@
 
 Each page is opened in a new browser context, so nothing is cached. The clock is the browser's: from the start of the
 navigation, or of the action, to the frame after the new panels are in the page. Forecasts load later and are not asked
-for. CPU time is that of the server alone.
+for. CPU time is that of the server and the browser together.
 """
 
 import argparse
@@ -14,8 +14,8 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
 from collections import defaultdict
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -28,7 +28,8 @@ CLOCK = """
     const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
     const once = (name) => new Promise((done) => document.addEventListener(name, done, { once: true }));
     window.drawn = once("DOMContentLoaded").then(painted);
-    window.press = (what) => document.querySelector(what).dispatchEvent(new MouseEvent("click", { bubbles: true }));
+    const click = () => new MouseEvent("click", { bubbles: true, cancelable: true });
+    window.press = (what) => document.querySelector(what).dispatchEvent(click());
     window.timed = async (action) => {
         const start = performance.now();
         action();
@@ -54,6 +55,15 @@ def cases(address: str, count: int) -> list[tuple[str, str]]:
     return [*((entity, "") for entity in found[:5]), *others]
 
 
+def spent() -> dict[int, float]:
+    """The CPU seconds of each process that this one has started: the server, the browser and its driver."""
+    times = {}
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            times[process.pid] = sum(process.cpu_times()[:2])
+    return times
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--store", type=Path, required=True)
@@ -66,11 +76,10 @@ def main() -> None:
         defaultdict(list),
     )
     try:
-        address, started = re.search(r"http://[\d.:]+", server.stderr.readline())[0], time.monotonic()
+        address = next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
         chosen = cases(address, options.companies)
-        while server.cpu_percent(1) > 5:  # it prepares its tables when it starts
+        while server.cpu_percent(1) > 5:  # until it has prepared its copy of the store
             pass
-        print(f"The server was idle after {time.monotonic() - started:.0f} s.")
         with sync_playwright() as playwright:
             flags = [f"--disable-{name}" for name in QUIET]
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
@@ -78,20 +87,22 @@ def main() -> None:
                 tab = browser.new_page(viewport={"width": 1366, "height": 768})
                 tab.add_init_script(CLOCK)
                 tab.route("**/part/forecast*", lambda route: route.abort())
-                before = sum(server.cpu_times()[:2])
+                before = spent()
                 tab.goto(str(httpx.URL(f"{address}/entity", params={"entity": entity, "as_of": day})), timeout=0)
                 for step, script in STEPS.items():
                     if not tab.locator("a.edge").count():
                         break
                     seconds[step].append(tab.evaluate(script) / 1000)
-                    cpu[step].append(-before + (before := sum(server.cpu_times()[:2])))
+                    after = spent()
+                    cpu[step].append(sum(time - before.get(pid, 0) for pid, time in after.items()))
+                    before = after
                 tab.close()
     finally:
         server.terminate()
-    print(f"| Step | Pages | Median, s | Slowest, s | Server's CPU, median and most |\n{'|---' * 5}|")
+    print(f"| Step | Pages | Median, s | Slowest, s | CPU seconds, median and most |\n{'|---' * 5}|")
     for step, times in seconds.items():
-        spent = f"{statistics.median(cpu[step]):.2f}, {max(cpu[step]):.2f}"
-        print(f"| {step} | {len(times)} | {statistics.median(times):.2f} | {max(times):.2f} | {spent} |")
+        used = f"{statistics.median(cpu[step]):.2f}, {max(cpu[step]):.2f}"
+        print(f"| {step} | {len(times)} | {statistics.median(times):.2f} | {max(times):.2f} | {used} |")
     print(f"Load average: {psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores.")
 
 

@@ -21,7 +21,7 @@ def test_the_example_runs_from_files_to_a_backtest(tmp_path):
         if output["output_type"] == "execute_result"
     ]
     _, summary, store, _, network, _, study, result, _, forecast = shown
-    assert summary.startswith("Added 323 texts")
+    assert summary.startswith("Added ") and "15,048 prices" in summary
     assert "<td>15,048</td>" in store and "backdated" in store
     assert "Halcyra Semiconductor Inc</text>" in network and network.count("<path") > 20
     assert study.count("<polygon") == 1

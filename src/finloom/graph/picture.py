@@ -51,10 +51,11 @@ def ring(standing: Standing) -> str:
     said, parts = standing.edge_columns(edges), []
     for row, ends in enumerate(zip(edges.subject.tolist(), edges.object.tolist(), strict=True)):
         (x, y), (to_x, to_y) = (places[end] for end in ends)
+        pull = max(0.85 - np.hypot(x - to_x, y - to_y) / 400, 0) / 2  # the further apart, the nearer to the middle
         tip = "{subject} {relation} {object} ({status})\n{evidence}".format_map({n: c[row] for n, c in said.items()})
         parts.append(
-            f'<path d="M{x:.0f} {y:.0f}Q{(x + to_x) / 6:.0f} {(y + to_y) / 6:.0f} {to_x:.0f} {to_y:.0f}" fill="none" '
-            f'stroke="{UNTYPED}" stroke-opacity=".55" stroke-width="{min(1 + np.log10(edges.sources[row]), 3):.1f}" '
+            f'<path d="M{x:.0f} {y:.0f}Q{(x + to_x) * pull:.0f} {(y + to_y) * pull:.0f} {to_x:.0f} {to_y:.0f}" '
+            f'fill="none" stroke="{UNTYPED}" stroke-width="{min(1 + np.log10(edges.sources[row]), 3):.1f}" '
             f'stroke-dasharray="{"5 4" if edges.planned[row] else "none"}"><title>{escape(tip)}</title></path>'
         )
     names, types = (column.take(nodes).to_pylist() for column in (standing.entities.names, standing.entities.types))

@@ -1,6 +1,7 @@
 import re
 import shutil
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -149,10 +150,11 @@ def test_reject_merge_and_undo(tab, visit, serve, small_store, tmp_path):
 def test_forecasts_calls_and_reports_come_after_the_page(tab, visit, serve, demo_store, tmp_path):
     store = finloom.open(shutil.copy(demo_store.database.path, tmp_path))
     (tmp_path / "saved.html").write_text(page("A <b>test", "", ["It added nothing."], [], []), encoding="utf-8")
-    visit("/entity?entity=HLCY&as_of=2022-10-25", serve(store), forecasts=True)
+    visit("/entity?entity=HLCY&as_of=2022-10-25", client := serve(store), forecasts=True)
     assert edge(tab, "Oskavel").count() and tab.locator("#forecasts [aria-busy]").count() == 5
     expect(tab.locator("#forecasts [aria-busy]")).to_have_count(0, timeout=240_000)
-    ranking = store.forecast("ranking", as_of="2022-10-25").set_index("ticker")["score"]
+    ranked = client.get("/api/forecasts/ranking?as_of=2022-10-25").json()["rows"]
+    ranking = pd.DataFrame(ranked).set_index("ticker")["score"]
     place = (ranking >= ranking["HLCY"]).sum()
     expect(tab.locator(".ranking .later")).to_contain_text(
         f"{place} of 24 stocks, with a score of {ranking['HLCY']:+.3f}"

@@ -30,6 +30,8 @@ def words(page, selector="//main"):
         ("/document?text_id=x", 400, "whole number"),
         ("/document?text_id=1", 404, "No such document"),
         ("/reports?report=x", 404, "no such report"),
+        ("/entity?entity=Halcira", 404, "HLCY"),
+        ("/HLCY", 404, "There is no page /HLCY"),
         ("/?q=zzz", 200, "Nothing with that name"),
     ],
 )
@@ -52,6 +54,16 @@ def test_the_store_and_its_news_follow_the_date(client):
     assert "2 documents" in early and "4 documents" in late and "have no time of day" in late
     news = words(shown(client, "/part/news?as_of=2021-04-02"), "//li")
     assert "denied Halcyra Semiconductor acquires Tindrel Labs" in news and "sues" not in news
+
+
+def test_no_bar_on_confidence_brings_a_denied_deal_back(serve, store):
+    deal = {"subject": "Halcyra", "relation": "acquires", "object": "Tindrel Labs", "published_at": ["2021-01-04"]}
+    denial = {"text": ["Halcyra denied that it will buy Tindrel Labs."], "published_at": "2021-02-01"}
+    store.ingest(pd.DataFrame(deal), pd.DataFrame(denial))
+    with store.database.connect(write=True) as connection:
+        connection.execute("UPDATE stored.facts SET confidence = 0.6")
+    page = shown(serve(store), "/entity?entity=Halcyra&confidence=0.9")
+    assert page.xpath("//a[starts-with(@class, 'edge')]/@class") == ["edge denied new"]
 
 
 def test_thousands_of_edges_leave_room_for_the_rare_the_new_and_the_denied(serve, store):

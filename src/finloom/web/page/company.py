@@ -52,7 +52,7 @@ class Company:
         if len(self.edge) not in (0, 3, 4):
             raise UsageError("An edge is given as its subject's id, its relation and its object's id.")
         by_period = self.entity["type"] != "concept"  # a concept's page draws who rose or fell in it, whenever
-        self._least = {"min_confidence": self.confidence or None}
+        least = {"min_confidence": self.confidence or None}
         self._filters = {"relation": self.relations or None, "status": self.statuses or None}
         ticker, of_texts = self.entity["ticker"], {"basis": "text", "newest_first": True, "limit": 400}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -62,13 +62,25 @@ class Company:
             if self.relations or self.statuses:
                 self._chosen = pool.submit(self._claims, self.id, by_period=by_period, **self._filters)
             self._prices = ask("prices", ticker) if ticker else None
-            self._events = ask("facts", self.id, relation=tuple(EVENTS), **self._least) if ticker else None
+            self._events = ask("facts", self.id, relation=tuple(EVENTS), **least) if ticker else None
             self._figures = ask("fundamentals", self.id) if ticker or self.id.startswith("cik:") else None
-            self._stated = ask("facts", self.id, relation=MOVES, **of_texts, **self._least)
+            self._stated = ask("facts", self.id, relation=MOVES, **of_texts, **least)
 
     def _claims(self, entity: str, **options: Any) -> pd.DataFrame:
-        claims: pd.DataFrame = self._visit.ask("claims", entity, **self._least, **options)
+        claims: pd.DataFrame = self._visit.ask("claims", entity, **options)
+        # Leaving out single facts could leave out a denial, and bring a dead deal back.
+        claims = claims[claims["confidence"].fillna(1) >= self.confidence]
+        claims = self._with_names(claims)
         return claims.assign(is_new=self._visit.is_new(claims["first_seen"]) | self._has_changed(entity, claims))
+
+    def _with_names(self, claims: pd.DataFrame) -> pd.DataFrame:
+        """Where the latest text has only a cashtag, a company list may have the name."""
+        for end in ("subject", "object"):
+            if (is_bare := claims[end] == claims[f"{end}_ticker"]).any():
+                listed = self._visit.ask("companies").dropna(subset="name").drop_duplicates("company", keep="last")
+                names = claims[f"{end}_id"][is_bare].map(listed.set_index("company")["name"]).dropna()
+                claims = claims.assign(**{end: claims[end].mask(claims.index.isin(names.index), names)})
+        return claims
 
     def _has_changed(self, entity: str, claims: pd.DataFrame) -> Any:
         """Which claims had another status before what is new, as a rumour that has since been denied."""
@@ -76,8 +88,8 @@ class Company:
         ties = claims[retold & (claims["object_type"] != "concept")]  # a figure that rises again is news each time
         if ties.empty:
             return retold
-        options = {"relation": tuple(ties["relation"].unique()), **self._least}
-        before = self._visit.ask_before("claims", entity, concepts=False, by_period=False, **options)
+        relations = tuple(sorted(set(ties["relation"])))
+        before = self._visit.ask_before("claims", entity, relation=relations, concepts=False, by_period=False)
         return retold & ~claims.index.isin(ties.index[_keys(ties).isin(_keys(before))])
 
     def _drawable(self, claims: pd.DataFrame) -> pd.DataFrame:

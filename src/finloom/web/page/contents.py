@@ -35,7 +35,12 @@ def nothing(visit: Visit) -> Values:
 
 def search(visit: Visit) -> Values:
     words = visit.address.get("q") or ""
-    return {"words": words, "found": rows(visit.view.search(words, limit=FOUND))}
+    found = rows(visit.view.search(words, limit=FOUND))
+    return {"words": words, "found": found, "similar": [] if found else similar(visit)}
+
+
+def lost(visit: Visit) -> Values:
+    raise NotFound(f"There is no page {visit.address.path}. To find a company, search above.")
 
 
 def news(visit: Visit) -> Values:
@@ -48,9 +53,10 @@ def suggestions(visit: Visit) -> Values:
 
 
 def similar(visit: Visit) -> list[Row]:
-    """For the page that says that an entity is unknown."""
-    words = visit.address.get("entity")
-    return rows(visit.view.search(words.rpartition(":")[2], limit=SUGGESTED)) if words else []
+    """For a name that is unknown: those that start as it does."""
+    words = (visit.address.get("entity") or visit.address.get("q") or "").rpartition(":")[2].strip()
+    starts = dict.fromkeys(start for start in (words, words[:5], words[:3]) if start)
+    return next((found for start in starts if (found := rows(visit.view.search(start, limit=SUGGESTED)))), [])
 
 
 def company(visit: Visit) -> Values:

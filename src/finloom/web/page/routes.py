@@ -36,6 +36,7 @@ PAGES: dict[str, tuple[str, Content]] = {
     "/part/forecast": ("parts/forecast", contents.forecast),
     "/part/paths": ("parts/paths", contents.paths),
     "/part/store": ("parts/store", contents.holdings),
+    "/{other}": ("error", contents.lost),
 }
 
 

@@ -84,6 +84,8 @@ function swap(page, url, isStale) {
   const fallback = (isSame && document.getElementById(hasEdge ? "claim" : opener)) || main;
   (focus || fallback).focus({ preventScroll: true });
   if (before && focus?.matches(".node[aria-expanded=true]")) focus.previousElementSibling.scrollIntoView({ block: "nearest", inline: "center" });
+  // On a narrow screen the sources are below the network.
+  if (isSame && `${url.searchParams.getAll("edge")}` !== `${shown.searchParams.getAll("edge")}`) document.getElementById("claim")?.scrollIntoView({ block: "nearest" });
   if (!isSame) url.hash ? document.getElementById(url.hash.slice(1))?.scrollIntoView({ block: "center" }) : scrollTo(0, 0);
   shown = url;
   document.dispatchEvent(new CustomEvent("swapped", { detail: page }));
