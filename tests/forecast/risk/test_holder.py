@@ -53,6 +53,9 @@ def test_an_event_raises_the_risk_even_in_a_store_that_has_seen_none(ask, build,
     assert late["reacts"].to_dict() == {"2021-07-02": False, "2021-07-06": True}
     assert late["log_vol"].iloc[0] > quiet["log_vol"].item() + 0.3
     assert ask("VERLX", event="2021-07-01", **options)[0]["reacts"].to_dict() == {"2021-07-02": True}
+    weighed, said = ask("VERLX", event="2021-07-02", origin="daily", **options)
+    assert quiet["var_95"].item() < weighed["var_95"].item() < unsure["var_95"].min() and "their chance" in said
+    assert "knows nothing of releases" in ask("VERLX", event="2021-07-02", model="past", **options)[1]
 
 
 def test_a_release_that_is_due_is_warned_of_and_an_undated_call_is_none(ask, build, releases):
@@ -74,6 +77,7 @@ def test_stale_prices_are_said_to_be(ask):
         ([], {"event": "2021-05-20"}, "needs the ticker"),
         (["MARLX"], {"event": "2020-05-20"}, "Pass --as-of"),
         (["MARLX"], {"event": "2201-05-20"}, "within"),
+        (["MARLX"], {"event": "2021-06-18", "without": "earnings"}, "group of features earnings"),
         (["MARLX"], {"event": "next week"}, "not a date"),
         (["MARLX"], {"release_time": "post"}, "Pass --event"),
         (["MARLX"], {"release_time": "noon"}, "pre"),

@@ -87,8 +87,9 @@ def _cases(sources: Sources, stock: Any, asked: Asked, today: date) -> Iterator[
     }
     if asked.origin != "before" or not steps or 1 in steps:
         origin = sources.panel.closes[stock.day] if kind == "before" else min(end, now)
-        schedule = {"steps": 1, "unsure": False} if 1 in steps else {"steps": stock.steps, "unsure": stock.unsure}
-        yield common | schedule | {"origin": origin, "kind": kind, "var_day": ahead[0].item(), "reacts": 1 in steps}
+        reacts = 1 in steps and not (stock.unsure and asked.origin in ("after", "daily"))
+        schedule = {"steps": 1, "unsure": False} if reacts else {"steps": stock.steps, "unsure": stock.unsure}
+        yield common | schedule | {"origin": origin, "kind": kind, "var_day": ahead[0].item(), "reacts": reacts}
     for step in (step for step in steps if step > 1 and asked.origin in (None, "before")):
         eve, reaction = ahead[step - 2].item(), ahead[step - 1].item()
         schedule = {"steps": 1, "unsure": False, "kind": "before", "reacts": True}
@@ -105,6 +106,8 @@ def _sentence(ticker: str, rows: pd.DataFrame, asked: Asked) -> str:
     reaction = f"{days[0]} is taken as the day that reacts" if days else "its reaction is not on a day shown"
     if len(days) > 1:
         reaction = f"either {days[0]} or {days[1]} will react, so each has the VaR of a reaction day"
+    elif not days and row["unsure"]:
+        reaction = "that day and the next are each given their chance of reacting"
     elif not days and not row["steps"]:
         reaction = "the last price has already reacted"
     source = "--event" if asked.event else "the store"
@@ -130,6 +133,10 @@ def questions(
         raise UsageError(
             "--event needs the ticker whose release it is, as in `finloom forecast risk AAPL --event ...`."
         )
+    if "earnings" not in sources.inputs:
+        if asked.event:
+            raise UsageError("--event needs the group of features earnings. Add it to --features.")
+        releases = releases[:0]
     if (stocks := _latest(sources, about)).empty:
         raise NotEnoughData(f"A forecast of risk needs a stock with over {WARM_UP} days of prices. Ingest more.")
     if asked.event:

@@ -198,7 +198,11 @@ class Risk(Task):
         rows = self.publish(cases.keys, outputs).join(cases.context.assumed(cases))
         rows = rows.sort_values(["ticker", "origin", "horizon"], kind="stable")
         asked = self._asking.remarks() if self._asking else []
-        rows.attrs["notes"] = [*holder.overdue(cases), *_own_remarks(model, cases), *asked]
+        is_blind = isinstance(model, Garch | Historical | Past) and rows["event"].notna().any()
+        blind = ["This model knows nothing of releases, so it does not allow for one. --model auto does."] * bool(
+            is_blind
+        )
+        rows.attrs["notes"] = [*blind, *holder.overdue(cases), *_own_remarks(model, cases), *asked]
         return rows
 
     def remarks(self, run: Run) -> list[str]:
