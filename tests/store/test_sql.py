@@ -34,3 +34,8 @@ def test_a_users_words_are_never_sql(demo_store):
     assert demo_store.facts("'; DROP TABLE facts; --").empty
     assert demo_store.documents(search="%' OR 1=1 --").empty
     assert demo_store.documents(search="ORVESSA talks")["text"].str.contains("Orvessa").all()
+
+
+def test_tables_are_described_without_rows_but_never_read_without_them(demo_store):
+    assert "evidence" in set(demo_store.sql("DESCRIBE facts")["column_name"])
+    assert len(demo_store.sql("FROM query_table('comp' || 'anies')")) == len(demo_store.companies())

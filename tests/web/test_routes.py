@@ -54,7 +54,7 @@ def test_a_network_is_bounded_and_has_the_ends_of_its_edges(demo, ticker):
     assert len(sources) == 3 < found["total"] and sources == sorted(sources, reverse=True)
     ends = {edge[end] for edge in found["edges"] for end in ("subject_id", "object_id")}
     assert {node["entity"] for node in found["nodes"]} == ends
-    far = found["nodes"][1]["entity"]
+    far = min(ends - set(found["entities"]))
     assert get(demo, "paths", one=ticker, other=far, planned=True, through=["place", "sector"])["rows"]
 
 

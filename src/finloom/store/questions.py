@@ -79,7 +79,8 @@ def ask(
 ) -> "DataFrame":
     """`afterwards` fills the second gap of a question that groups.
 
-    A page's `attrs` has the `total` of all pages and, if the store never names the entity, why it is `unknown`.
+    A page's `attrs` has the `total` of all pages, the ids of the `entities` that were meant and, if the store never
+    names one, why it is `unknown`.
     """
     tests = [Test("true" if entity is None else ABOUT[question.what]), *tests]
     if since is not None:
@@ -87,9 +88,13 @@ def ask(
     conditions = [" AND ".join(test.condition for test in part) or "true" for part in (tests, afterwards)]
     values = [value for test in (*tests, *afterwards) for value in test.values]
 
+    attrs: dict[str, Any] = {}
+
     def run(view: "View", *, with_rows: bool) -> tuple[pa.Table, int, bool, bool]:
         with view.session() as session:
-            is_known = entity is None or bool(find_entities(session, entity))
+            ids = [] if entity is None else find_entities(session, entity)
+            is_known = entity is None or bool(ids)
+            attrs.setdefault("entities", ids)
             if entity is not None and "dated_edges" in question.rows:
                 session.keep("dated_facts")
             rows = session.table(question.query(conditions, page.limit, page.offset), values) if with_rows else None
@@ -101,7 +106,7 @@ def ask(
             return rows, total, is_known, not is_known or session.has_rows(STORED.get(question.what, "meta"))
 
     rows, total, is_known, may_have_more = run(view, with_rows=True)
-    attrs: dict[str, Any] = {"total": total}
+    attrs["total"] = total
     if not total:
         what, whole = question.what, view.whole()
         later, is_known = run(whole, with_rows=False)[1:3] if may_have_more and view != whole else (0, is_known)

@@ -3,6 +3,8 @@
 A read-only connection to the store would not do: it can still write files, and a qualified name gets around a view.
 """
 
+import re
+
 import duckdb
 import pyarrow as pa
 
@@ -19,6 +21,13 @@ def check(query: str) -> None:
         raise InputError(str(error)) from None
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         raise InputError("The store is read-only here: give exactly one SELECT, SHOW or DESCRIBE statement.")
+
+
+def needs_no_rows(query: str, named: list[str]) -> bool:
+    """Whether it asks only which tables and columns there are. `query_table` can reach a table without naming it."""
+    return bool(re.fullmatch(r"\s*(show|describe)[\s\w]*;?\s*", query, re.IGNORECASE)) or not (
+        named or "query" in query.lower()
+    )
 
 
 def run(query: str, tables: dict[str, pa.Table], all_names: list[str]) -> pa.Table:

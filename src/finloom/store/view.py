@@ -275,7 +275,10 @@ class View:
         """Run one SELECT over copies of this view's tables; nothing else can be reached from it."""
         sandbox.check(query)
         names = [name for name in queries.TABLES if re.search(rf"\b{name}\b", query, re.IGNORECASE)]
-        tables = {name: self._fetch(queries.TABLES[name]) for name in names or queries.TABLES}
+        wanted = "FROM ({}) LIMIT 0" if sandbox.needs_no_rows(query, names) else "{}"
+        with self.session() as session:
+            tables = {name: session.table(wanted.format(queries.TABLES[name])) for name in names or queries.TABLES}
+        tables = {name: with_periods(rows) for name, rows in tables.items()}
         try:
             return as_frame(sandbox.run(query, tables, list(queries.TABLES)))
         except (ValueError, OverflowError, pa.ArrowException) as error:

@@ -69,22 +69,6 @@ class Explorer:
         view = self.view(as_of)
         return self._slowly(self._overviews, "info", view, lambda: self._on_a_copy(view).info())
 
-    def network(
-        self, view: View, entity: str, *, concepts: bool = False, limit: int = 40, **filters: Any
-    ) -> dict[str, Any]:
-        """The entity's best supported claims as `edges`, and their ends as `nodes`. `filters` are those of `claims`."""
-        centre = view.entity(entity)
-        claims = view.claims(
-            centre["entity"], concepts=concepts, by_period=False, order="sources", limit=limit, **filters
-        )
-        edges = list(rows_of(claims))
-        nodes = {centre["entity"]: {name: centre[name] for name in ("entity", "name", "type", "ticker")}}
-        for edge in edges:
-            for end in ("subject", "object"):
-                node = {"name": edge[end], "type": edge[f"{end}_type"], "ticker": edge[f"{end}_ticker"]}
-                nodes.setdefault(edge[f"{end}_id"], {"entity": edge[f"{end}_id"], **node})
-        return {"entity": centre, "nodes": list(nodes.values()), "edges": edges, "total": claims.attrs["total"]}
-
     def paths(
         self,
         one: str,

@@ -1,5 +1,6 @@
 """The JSON API. Each route is one library call, and its rows have the fields of `--format json`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -7,7 +8,7 @@ from pandas import DataFrame
 
 from finloom.api.view import View
 from finloom.web import parameters as p
-from finloom.web.answers import answer, page
+from finloom.web.answers import answer, nodes_of, page, paged
 from finloom.web.notes import collected
 
 # A report runs its own charts, but as a stranger to this server.
@@ -101,7 +102,6 @@ def timeline(
 
 @router.get("/network")
 def network(
-    explorer: p.Served,
     view: p.Dated,
     entity: p.Entity,
     relation: p.Relations = None,
@@ -112,11 +112,12 @@ def network(
     limit: p.Limit = 40,
     offset: p.Offset = 0,
 ) -> Response:
-    """An entity's best supported `edges`, and their `nodes`. `total` counts all that pass the filters."""
-    filters = {"relation": relation, "status": status, "min_confidence": min_confidence, "since": since}
-    with collected() as notes:
-        found = explorer.network(view, entity, concepts=concepts, limit=limit, offset=offset, **filters)
-    return answer(found | {"limit": limit, "offset": offset, "notes": notes})
+    """An entity's best supported claims as `edges`, and their ends as `nodes`."""
+    filters: dict[str, Any] = {"relation": relation, "status": status, "min_confidence": min_confidence, "since": since}
+    ask = partial(view.claims, entity, concepts=concepts, by_period=False, order="sources", limit=limit, offset=offset)
+    found = paged(lambda: ask(**filters), limit, offset)
+    edges = found.pop("rows")
+    return answer(found | {"nodes": nodes_of(edges), "edges": edges})
 
 
 @router.get("/sources")
