@@ -27,6 +27,8 @@ from playwright.sync_api import sync_playwright
 CLOCK = """
     const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
     const once = (name) => new Promise((done) => document.addEventListener(name, done, { once: true }));
+    const ask = fetch;
+    window.fetch = (url, options) => (`${url}`.includes("/part/forecast") ? new Promise(() => {}) : ask(url, options));
     window.drawn = once("DOMContentLoaded").then(painted);
     const click = () => new MouseEvent("click", { bubbles: true, cancelable: true });
     window.press = (what) => document.querySelector(what).dispatchEvent(click());
@@ -86,7 +88,6 @@ def main() -> None:
             for entity, day in chosen:
                 tab = browser.new_page(viewport={"width": 1366, "height": 768})
                 tab.add_init_script(CLOCK)
-                tab.route("**/part/forecast*", lambda route: route.abort())
                 before = spent()
                 tab.goto(str(httpx.URL(f"{address}/entity", params={"entity": entity, "as_of": day})), timeout=0)
                 for step, script in STEPS.items():

@@ -56,14 +56,19 @@ def test_the_store_and_its_news_follow_the_date(client):
     assert "denied Halcyra Semiconductor acquires Tindrel Labs" in news and "sues" not in news
 
 
-def test_no_bar_on_confidence_brings_a_denied_deal_back(serve, store):
+def test_a_denied_deal_never_looks_like_a_deal(serve, store):
     deal = {"subject": "Halcyra", "relation": "acquires", "object": "Tindrel Labs", "published_at": ["2021-01-04"]}
     denial = {"text": ["Halcyra denied that it will buy Tindrel Labs."], "published_at": "2021-02-01"}
-    store.ingest(pd.DataFrame(deal), pd.DataFrame(denial))
+    prices = pd.DataFrame({"ticker": "HLCY", "date": pd.bdate_range("2021-01-04", "2021-02-05"), "close": 10})
+    store.ingest(
+        pd.DataFrame(deal), pd.DataFrame(denial), prices, pd.DataFrame({"ticker": ["HLCY"], "name": "Halcyra"})
+    )
     with store.database.connect(write=True) as connection:
         connection.execute("UPDATE stored.facts SET confidence = 0.6")
     page = shown(serve(store), "/entity?entity=Halcyra&confidence=0.9")
     assert page.xpath("//a[starts-with(@class, 'edge')]/@class") == ["edge denied new"]
+    events = page.xpath("//a[starts-with(@class, 'event')]/@aria-label")
+    assert events == ["2021-01-04: Later denied: Halcyra acquires Tindrel Labs"]
 
 
 def test_thousands_of_edges_leave_room_for_the_rare_the_new_and_the_denied(serve, store):

@@ -143,7 +143,11 @@ class Company:
 
     def chart(self) -> PriceChart:
         assert self._events
-        facts = self._events.result()
+        facts, claims = self._events.result(), self._all.result()
+        # The denial's own marker may be crowded out, so the deal's must not go on looking like one.
+        denied = _keys(claims[(claims["status"] == "denied") & (claims["object_type"] != "concept")])
+        is_off = facts["status"].isin(["actual", "planned"]) & _keys(facts.assign(status="denied")).isin(denied)
+        facts = facts.assign(is_off=is_off, status=facts["status"].mask(is_off, "denied"))
         is_shown = facts["relation"].isin(self.relations or EVENTS) & facts["status"].isin(self.statuses or STATUSES)
         return price_chart(self.bars, facts[is_shown & ~facts["is_copy"]], self.years, self._visit.since)
 

@@ -12,7 +12,7 @@ from finloom.web.notes import collected
 from finloom.web.page.address import Address
 
 RECENT = timedelta(days=30)
-REMEMBERED = 48
+REMEMBERED = 32
 
 
 class Memory:
