@@ -24,7 +24,7 @@ from finloom.schema.errors import InputError
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH, MOST_TOKENS = 32, 256
-SHARE = 0.5  # of the encoder in the average of logits
+SHARE = 0.4  # of the encoder in the average of logits
 SYMBOL = re.compile(r"([\u2190-\u2bff\U0001f000-\U0001faff])\1*")
 COLOURING = re.compile(r"[\u200d\ufe0f\U0001f3fb-\U0001f3ff]")
 
