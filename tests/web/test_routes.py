@@ -116,6 +116,7 @@ def test_corrections_show_at_once_and_can_be_undone(small):
         ("facts?relation=buys", 400, "acquires"),
         ("facts?limit=0", 422, "limit"),
         ("facts?entity=Nobody+At+All", 404, "Nothing in the store"),
+        ("facts?entity=%27);--%00", 404, "Nothing in the store"),
         ("prices?entity=NOPE", 404, "Nothing in the store"),
         ("network", 422, "entity"),
         ("forecasts/weather", 400, "ranking"),

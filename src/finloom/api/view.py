@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -77,7 +78,8 @@ class View(view.View):
             self, relation=relation, status=stated, basis=basis, min_confidence=min_confidence, concepts=concepts
         )
         page = Page(limit, offset)
-        return browsing.claims(self, entity, tests, status, since, by_period=by_period, order=order, page=page)
+        source = replace(self, with_derived=self.with_derived and concepts)  # all that is derived is about a concept
+        return browsing.claims(source, entity, tests, status, since, by_period=by_period, order=order, page=page)
 
     def passages(
         self, subject_id: str, relation: str, object_id: str, *, limit: int | None = None, offset: int = 0
