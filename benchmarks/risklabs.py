@@ -63,7 +63,7 @@ def on_the_set(model: Learner, rows: pd.DataFrame, vectors: dict[str, dict]) -> 
         validation = np.asarray(rows["split"][cases.keys.index] == "validation")
         return (~validation, validation) if validation.any() else Learner.split(model, cases)
 
-    vars(model).update(calls=calls, split=split)
+    vars(model).update(calls=calls, split=split, taught=partial(Learner.taught, model))
     return model
 
 
@@ -105,7 +105,7 @@ def run(cases: Cases, rows: pd.DataFrame, vectors: dict[str, dict], given: argpa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--store", type=Path, required=True, help="that of benchmarks.risk")
+    parser.add_argument("--store", type=Path, required=True, help="a new file, or one that this has filled")
     parser.add_argument("--split", choices=SPLITS[1:], default="validation")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
