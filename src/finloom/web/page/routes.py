@@ -49,7 +49,7 @@ def _status(error: FinloomError) -> int:
 def mount(app: FastAPI, explorer: Explorer) -> None:
     render, memory = Renderer(explorer), Memory(explorer)
 
-    slow_pages = Jobs(kept=2)
+    slow_pages = Jobs(kept=16)
 
     def corrections() -> str:
         return as_json(list(rows_of(memory.ask(None, "corrections"))))
@@ -75,9 +75,9 @@ def mount(app: FastAPI, explorer: Explorer) -> None:
         @app.get(path, include_in_schema=False)
         def page(request: Request) -> Response:
             work = partial(answer, request, template, content)
-            if path != "/entity" or ((replica := explorer.mirror.current()) and replica.is_prepared):
+            if path != "/entity":
                 return work()
-            # Until the server has caught up with the store, this page's many queries take seconds.
+            # This page's many queries take seconds if the replica falls behind, which an ingest may cause at any time.
             try:
                 return slow_pages.answer((request.url.query, corrections()), stamp(explorer.store.database), work)
             except Pending:
