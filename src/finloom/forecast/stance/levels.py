@@ -12,17 +12,19 @@ HEAD = re.compile(
     r"""(?<![\w$#@])(?=[beilnopst])(?:
         (?P<entry>entry|entries|enter(?:ed|ing)?(?:\ (?:long|short))?(?=\ ?(?:at|@|around|near|above|below)))
       | (?P<trade>(?:buy(?:ing)?|bought|long(?:ed)?|sell(?:ing)?|short(?:ed|ing)?))
-        (?:[ -](?:limit|stop|zone|area|range|price|entry)|(?:\ (?-i:\$?[A-Z][A-Z./]{1,9}))?
-            (?=\ ?(?:[@:]|(?:at|around|near|above|below|between|from)\b)))
-      | (?P<target>target(?:s|ing)?|tgts?|tps?|t/p|pts?|take[ -]?profits?|objectives?
+        (?:[ -](?:limit|stop|zone|area|range|price|entry)
+          | (?:\ (?:(?-i:\$?[A-Z][A-Z./]{1,9})|gold|silver|oil|bitcoin))?(?:\ now)?
+            (?:(?=\ ?(?:[@:]|(?:at|around|near|above|below|between|from)\b))|(?P<bare>(?=\ \$?\d))))
+      | (?P<target>target(?:s|ing)?|tgts?|tps?|t/p|pts?|take[ -]{0,2}profits?|objectives?
             |next\ stop(?![ -]?loss)|t(?=[1-5]\b))
-      | (?P<stop>stop[ -]?loss(?:es)?|stops?|s[/.]?l|invalidation)
+      | (?P<stop>stop[ -]{0,2}loss(?:es)?|stops?|s[/.]?l|invalidation)
     )(?![^\W\d])
     (?:[1-9](?![\d.,]\d|\d)|\ ?\#?[1-9](?=\ ?[:=@)]|\ ?[-–]\ |\ (?:at|is)\b|\ [$€£¥₹]?\d))?""",
     re.IGNORECASE | re.VERBOSE,
 )
 LINKING = re.compile(
-    r"""(?:[^\w\n$€£¥₹.!?,;+-]|[-–](?=\D)|(?<=\w)-|\n\W{0,3}\d[.)]\ (?=\W?\d)|\n(?=\W{0,3}\d(?![.)]\ ))|\b(?:
+    r"""(?:[^\w\n$€£¥₹.!?,;+-]|[-–](?=\D)|(?<=\w)-|\n\W{0,3}\d[.)]\ (?=\W?\d)|(?<=:\ )1[.)]\ (?=\W?\d)
+    |\n(?=\W{0,3}\d(?![.)]\ ))|\b(?:
         at|is|are|of|was|be|will|would|should|set|placed|moved|raised|lowered|cut|to|around|near|about|approx|above|below
         |under|over|just|between|from|price|prices|level|levels|zone|area|range|point|remains|stays|now|rs\.?|usd|inr
     )(?![^\W\d])){0,14}""",
@@ -32,9 +34,10 @@ NUMBER = re.compile(r"[$€£¥₹]?[ ]?(?P<digits>\d+(?:[.,]\d+)*|\.\d+)(?P<tho
 NEXT = re.compile(
     r" ?(?P<range>[-–~]|to\b) ?| ?(?:, (?:and |then )?|[/&|;]|and\b|then\b|or\b) ?|\s+\d[.)] (?=\W?\d)|[ \n]+"
 )
-# A percentage, a ratio, a time, a date, a list's number, a number that goes on after a space, or a distance.
+# A percentage, a ratio, a time, a date, a list's number, a number that goes on after a space or an apostrophe,
+# or a distance.
 NO_PRICE = re.compile(
-    r" ?%|: ?\$?\d|/\d{1,2}\b(?![.,]\d)|-\d\d-\d| 0\d\d\b|\) ?\d| ?[-–] ?[\d.]+ ?%"
+    r" ?%|['’]\d|: ?\$?\d|/\d{1,2}\b(?![.,]\d)|-\d\d-\d| 0\d\d\b|\) ?\d| ?[-–] ?[\d.]+ ?%"
     r"| (?:dollars? )?(?:away|(?:below|above|under|from) (?:the |my )?(?:entry|current|here))",
     re.IGNORECASE,
 )
@@ -51,7 +54,12 @@ NO_HEAD = re.compile(
     r"|\beps|\bmargin|\brate|\bbest|\bwho|\bno one|\bnobody|\blast)[ -]$",
     re.IGNORECASE,
 )
+# Pasted text has spaces that do not break. One for one, so that offsets hold.
+SPACES = re.compile("[\t\u00a0\u2009\u202f]")
+# "110,120,130" and "1100,1200" are lists, as no price is written so.
+LISTED = re.compile(r"(?<![\d.,])(?:[1-9]\d\d(?:,[1-9]\d\d){2,}|\d{4,}(?:,[1-9]\d{3,})+)(?!,?\d)")
 FARTHEST = 3  # prices in one list are within this factor of their neighbour
+NEAR = 1.5  # and a signal's entry is within this one of its stop or target
 
 
 class Level(NamedTuple):
@@ -104,8 +112,17 @@ def _prices(text: str, at: int, role: str) -> Iterator[Level]:
         level = following or None
 
 
+def _opens_a_signal(text: str, last: Level) -> bool:
+    """In "SELL EURUSD 1.0850 SL 1.09", only the level that follows tells the price from a quantity."""
+    rest = text[last.end : last.end + 60].lstrip(" ,;|\r\n")
+    head = HEAD.match(rest)
+    following = read_levels(rest) if head and (head["target"] or head["stop"]) else []
+    return bool(following) and 1 / NEAR < following[0].value / last.value < NEAR
+
+
 def read_levels(text: str) -> list[Level]:
     """In the order of the text. `start` and `end` are those of the number."""
+    text = LISTED.sub(lambda listed: listed[0].replace(",", ";"), SPACES.sub(" ", text))
     found: dict[int, Level] = {}
     first_side = None
     for head in HEAD.finditer(text):
@@ -120,6 +137,8 @@ def read_levels(text: str) -> list[Level]:
         if COUNTED.match(text, head.start()):
             continue
         levels = list(_prices(text, link.end(), "entry" if role == "trade" else role))
+        if levels and head["bare"] is not None and not _opens_a_signal(text, levels[-1]):
+            continue
         if "from" in link[0].lower() and role in ("target", "stop"):
             levels = levels[1:]  # "target raised from 5 to 6"
         elif "from" in link[0].lower() and role == "trade":

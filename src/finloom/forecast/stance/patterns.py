@@ -4,11 +4,13 @@ import hashlib
 import tomllib
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from finloom.forecast.stance.phrases import (
+    REACH,
     WORDS,
     Phrases,
     after,
@@ -76,6 +78,11 @@ def _form(words: list[str], start: int, end: int, pattern: Pattern, implies: str
         rest = [word for word in earlier[1:] if word not in WORDS["broke"]]
         if denies(rest):
             return "negated" if form == "failed" else None
+        between = list(takewhile(lambda word: word != earlier[0], reversed(words[max(0, start - REACH) : start])))
+        if form == "failed" and between[-1:] == ["at"]:
+            return None  # it is the price that "failed at the double top"
+        if form == "failed" and between[-2:] == ["form", "to"]:
+            return "negated"
         is_adjective = words[start - 1] in WORDS["failed"]
         return form if is_adjective or not is_conditional(words, start) else None
     if (form := _undoing(later, pattern, implies)) and not is_conditional(words, start):
@@ -109,6 +116,8 @@ class Patterns:
                 start, form = start - 2, "inverse"
             elif start and words[start - 1] in WORDS["inverse"]:
                 start, form = start - 1, "inverse"
+            elif words[end : end + 3 : 2] == ["(", ")"] and words[end + 1] in WORDS["inverse"]:
+                end, form = end + 3, "inverse"
             if form == "inverse":
                 name, implies = f"inverse {name}", OPPOSITE.get(implies)
             called = CALLED.get(words[start - 1]) if start else None
