@@ -56,11 +56,16 @@ def test_a_forecast_of_the_latest_day_equals_the_evaluation(reported, result):
     assert_frame_equal(answer, result.predictions[result.predictions["id"] == "r131"].reset_index(drop=True))
 
 
-def test_a_repeated_text_is_not_tested_on_its_own_label(build, reports):
+def test_a_repeated_text_is_predicted_but_not_scored(build, reports, tmp_path):
     again = reports[:40].assign(id="again", published_at=pd.Timestamp("2020-10-01"))
     again["text"] = "RT @someone: " + again["text"].str.upper() + " https://example.com/a"
     found = finloom.evaluate(build(first=reports, again=again), "stance", test_from=TEST_FROM, model="tfidf")
-    assert "again" not in set(found.predictions["id"]) and any("Left out 40" in note for note in found.notes)
+    answers = found.predictions
+    assert (
+        answers["id"][answers["repeat"]].tolist() == ["again"] * 40 and "40 labelled documents rep" in found.summary()
+    )
+    assert found.by_period["cases"].sum() == len(answers) - 40 == (reports["published_at"] >= TEST_FROM).sum()
+    found.to_html(tmp_path / "report.html")
 
 
 def test_a_few_texts_said_again_and_again_teach_but_cannot_test(build, reports):

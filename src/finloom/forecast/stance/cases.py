@@ -21,6 +21,7 @@ SPACE = re.compile(r"[\s.,'’\"]+")
 def as_cases(documents: pd.DataFrame, inputs: Sequence[str] = tuple(GROUPS)) -> Cases:
     """`documents` has `known_at`, `id`, `text_id`, `text` and `tone`. Models find the patterns themselves."""
     keys = documents[["known_at", "id", "text_id"]].rename(columns={"known_at": "origin"})
+    keys["repeat"] = documents.get("repeat", False)
     return Cases(keys, documents[["text", "tone"]], GROUPS).only(inputs)
 
 
@@ -94,24 +95,32 @@ def as_dataset(
 ) -> Dataset:
     """The labelled documents, then those `asked` about, which with `refit` have a fold of their own.
 
-    Otherwise a text that was labelled in an earlier fold is left out: a model would only have to remember it.
+    Otherwise a text that was labelled in an earlier fold is a `repeat`: a model would only have to remember it, so it
+    is predicted, but neither scored nor learned from again.
     """
     documents = pd.concat([labelled, asked], ignore_index=True)
     words, is_asked = documents["text"].map(wording), documents["label"].isna()
     fold = pd.Series(folds(days_of(view, documents), ~words.duplicated().to_numpy(), GROWTH)) + refit * is_asked
-    is_kept = is_asked | refit | (fold == fold.groupby(words).transform("first"))
-    documents = documents[is_kept].reset_index(drop=True)
-    labels, notes = spelled_alike(documents["label"].astype("str")), []
-    if (repeats := int((~is_kept).sum())) and asked is None:
-        notes.append(f"Left out {repeats:,} labelled documents that repeat a text which an earlier fold had.")
-        if reason := too_few(labels[fold[is_kept].to_numpy() < fold[is_kept].max()]):
-            raise NotEnoughData(f"{notes[0]} That leaves {reason}.")
+    documents["repeat"] = fold != fold.groupby(words).transform("first")
+    counts = is_asked | refit | ~documents["repeat"]
+    labels, notes = spelled_alike(documents["label"].astype("str").where(counts)), []
+    if asked is not None:
+        documents, fold, labels = (each[counts].reset_index(drop=True) for each in (documents, fold, labels))
+    elif repeats := int((~counts).sum()):
+        notes.append(
+            f"{repeats:,} labelled documents repeat a text which an earlier fold had. None is scored, and the "
+            "predictions mark those of the test period as `repeat`."
+        )
+        if reason := too_few(labels[fold < fold[counts].max()]):
+            raise NotEnoughData(
+                f"{repeats:,} labelled documents repeat a text of an earlier fold, which leaves {reason}."
+            )
     if (rare := rare_classes(labels)) and not too_few(labels):
         notes.append(f"There are too few examples to learn {rare}: a class needs {LEAST_EXAMPLES} or more.")
     covered = dict.fromkeys(inputs, np.ones(len(documents), bool)) | {"tone": documents["tone"].notna().to_numpy()}
     return Dataset(
         as_cases(documents, inputs),
-        fold[is_kept].to_numpy(),
+        fold.to_numpy(),
         labels.to_frame(),
         documents["known_at"],
         covered,

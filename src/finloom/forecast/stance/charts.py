@@ -30,8 +30,8 @@ def _thinned(rows: Mask, most: int) -> Mask:
 
 def _maps(task: "Stance", run: Run) -> Iterator[Chart]:
     dataset, labels = run.dataset, run.dataset.outcome["label"]
-    earlier = dataset.fold < dataset.fold[run.rows].min()
-    past, shown = _thinned(earlier, MOST_LEARNED), _thinned(run.rows, MOST_SHOWN)
+    earlier = dataset.known & (dataset.fold < dataset.fold[run.rows].min())
+    past, shown = _thinned(earlier, MOST_LEARNED), _thinned(run.rows & dataset.known, MOST_SHOWN)
     cases = replace(dataset.cases, target=labels).rows(earlier if too_few(labels[past]) else past)
     # The last fold's model has learned the labels of the test cases before that fold, and would set them apart.
     model = run.model if np.ptp(dataset.fold[run.rows]) == 0 else Majority()
@@ -67,7 +67,8 @@ def _against_prices(task: "Stance", run: Run) -> Iterator[Chart]:
 
 
 def stance_charts(task: "Stance", run: Run) -> list[Chart]:
-    truth, outputs = run.dataset.outcome["label"][run.rows], next(iter(run.outputs.values()))
+    truth = run.dataset.outcome["label"][run.rows & run.dataset.known]
+    outputs = next(iter(run.outputs.values())).loc[truth.index]
     classes = sorted({*truth, *outputs["label"]})
     confusion = pd.crosstab(truth, outputs["label"]).reindex(index=classes, columns=classes, fill_value=0)
     bins = scores.sureness(truth, outputs).groupby("bin")
