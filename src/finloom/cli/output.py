@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 PIPED_WIDTH = 160
 
 
@@ -26,11 +27,11 @@ def note(message: str) -> None:
 
 
 def write_csv(rows: Iterable[Row], columns: Sequence[str], file: TextIO) -> None:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. A label or id such as -1 is none."""
 
     def cell(value: Any) -> Any:
         if isinstance(value, str):
-            return "'" + value if value.startswith(FORMULA_STARTS) else value
+            return "'" + value if value.startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(value) else value
         return as_json(value) if isinstance(value, list | dict) else plain(value)
 
     writer = csv.writer(file, lineterminator="\n")

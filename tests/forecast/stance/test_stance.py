@@ -126,6 +126,14 @@ def test_with_no_store_the_command_answers_says_so_and_lists_bad_rows(run, write
     assert "no training" in done.stderr and "row 3" in done.stderr and not list(tmp_path.glob("*.finloom"))
 
 
+def test_numbers_as_labels_take_sides_and_are_written_as_they_came(build, reports, run, write):
+    store = build(reports=reports.assign(label=reports["label"].map({"long": 1.0, "short": -1.0, "education": 0.0})))
+    new = write("new.jsonl", [NEW[1] | {"id": "-7"}, NEW[0] | {"id": "-1+1"}])
+    done = run("forecast", "stance", new, "--model", "rules", "--store", store.database.name, "--format", "csv")
+    rows = pd.read_csv(io.StringIO(done.stdout), dtype={"id": str})
+    assert rows[["id", "label"]].values.tolist() == [["-7", -1], ["'-1+1", 1]]
+
+
 def test_a_users_models_get_the_texts(reported):
     from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.naive_bayes import MultinomialNB

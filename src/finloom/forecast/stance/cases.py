@@ -105,7 +105,8 @@ def as_dataset(
     counts = is_asked | refit | ~documents["repeat"]
     labels, notes = spelled_alike(documents["label"].astype("str").where(counts)), []
     if asked is not None:
-        documents, fold, labels = (each[counts].reset_index(drop=True) for each in (documents, fold, labels))
+        documents, fold = documents[counts].reset_index(drop=True), fold[counts]
+        labels = labels[counts].reset_index(drop=True)
     elif repeats := int((~counts).sum()):
         notes.append(
             f"{repeats:,} labelled documents repeat a text which an earlier fold had. None is scored, and the "
