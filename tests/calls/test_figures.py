@@ -40,6 +40,19 @@ TITLE = "Marlow Corp Q3 2021 Earnings Call"
         ("If rates fall, EPS would be $2.10.", []),
         ("We do not expect revenue of $2 billion.", []),
         ("Last year, revenue was $700 million.", []),
+        ("We no longer expect full-year EPS of $2.00.", []),
+        ("We are unable to reaffirm our EPS guidance of $2.00.", []),
+        ("Our full-year EPS guidance of $2.00 has been withdrawn.", []),
+        ("Analysts expect fourth quarter EPS of $0.55.", []),
+        ("Revenue will be $2 billion only if the deal closes.", []),
+        ("In a downside scenario, EPS is $1.00.", []),
+        ("The claim that revenue fell 20% is simply wrong.", []),
+        ("We raised prices, and we expect full-year revenue of $2 billion.", ["Sees FY revenue $2 billion."]),
+        ("We are raising our outlook and now expect EPS of $2.00.", ["Raises earnings per share view to $2.00."]),
+        (
+            "We are raising our revenue guidance to $2 billion and maintaining EPS guidance of $2.00.",
+            ["Raises revenue view to $2 billion.", "Reaffirms earnings per share view $2.00."],
+        ),
     ],
 )
 def test_figures_of_the_whole_company(said, lines):

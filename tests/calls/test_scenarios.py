@@ -1,5 +1,6 @@
 import pytest
 
+from finloom.calls.questions import find_exchanges
 from finloom.calls.reading import CallReading
 from finloom.schema.inputs import Turn
 
@@ -48,6 +49,13 @@ def test_a_scenario_is_found_in_other_words(sentence, expected):
         "Revenue reflects lower prices.",
         "Increased hiring is included in our guidance.",
         "Sales in the Marine segment fell 4%.",
+        "Reports that we suspended the dividend are false.",
+        "We deny that we are planning layoffs.",
+        "We have ruled out cutting the dividend.",
+        "We are unable to raise our guidance.",
+        "We do not, at this time, plan to cut the dividend.",
+        "Imagine we cut the dividend.",
+        "We expect revenue of $1.6 billion, down from our prior guidance.",
     ],
 )
 def test_what_is_denied_supposed_past_or_of_others_is_none(sentence):
@@ -72,3 +80,12 @@ def test_an_asker_with_no_stated_role_is_told_by_their_questions():
 
 def test_with_no_speakers_a_questions_paragraph_is_the_askers():
     assert found("So the dividend was cut. Is that right?\n\nNo, and demand is strong.") == {"demand_strong"}
+
+
+@pytest.mark.parametrize("answerer", ["A", "Ann Lee"])
+def test_what_follows_a_q_is_the_analysts(answerer):
+    asked = "So management is cutting the dividend this year."
+    reading = CallReading(f"Welcome.\nQ: {asked} Right?\nEPS was $0.10.\n{answerer}: No, and demand is strong.")
+    assert [match.scenario.name for match in reading.matches] == ["demand_strong"] and not reading.figures
+    [exchange] = find_exchanges(reading.lines)
+    assert exchange.asked.evidence == asked and exchange.reply[0].text.endswith("demand is strong.")

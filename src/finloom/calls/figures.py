@@ -109,6 +109,8 @@ class FigureFinder:
             clause = re.split(r"[;,] | and ", lowered[: min(found.start, found.figure.start)])[-1]
             if SUPPOSING.search(masked, 0, found.figure.start) or COMPARING.search(clause[-45:]):
                 continue
+            if line.is_disowned or AROUND["taken_back"].match(lowered, found.figure.end):
+                continue
             is_whole = MEASURES[found.measure]["unit"] == "share"
             if not is_whole and _is_of_a_part(line, masked, qualifiers.start(), self._own_names):
                 continue

@@ -12,9 +12,12 @@ from finloom.calls.wording import listed, pattern
 from finloom.reader.sentences import split_sentences
 from finloom.schema.inputs import Turn
 
-QUESTION, FORMALITY = pattern("question"), pattern("formality")
+QUESTION, FORMALITY, DISOWNING = pattern("question"), pattern("formality"), pattern("disowning")
 PLANS = listed("terms", "plans")
 AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?(?:%|percent|million|billion|cents|basis|crore)")
+LABEL = re.compile(
+    r"^(?:(?P<asks>Q|Question|QUESTION)|A|Answer|ANSWER|(?P<name>(?:[A-Z][\w.'-]*,? ){0,5}[A-Z]\w+)): ", re.MULTILINE
+)
 FEWEST_WORDS = 3
 LONGEST_QUESTION = 8  # sentences
 
@@ -54,6 +57,22 @@ class Line:
     def looks_ahead(self) -> bool:
         return not PLANS.isdisjoint(self.words)
 
+    @property
+    def is_disowned(self) -> bool:
+        """Whether it tells of something only to deny or suppose it. It may be quoted, but nothing is read from it."""
+        return bool(DISOWNING.search(self.lowered))
+
+
+def _sides(text: str, turn: Turn) -> Iterator[Turn]:
+    """Split a turn where a line begins "Q:". That is an analyst's up to the next label, such as "A:"."""
+    part = turn
+    for label in LABEL.finditer(text, turn.start, turn.end):
+        if label["asks"] or part.role != turn.role:
+            yield part._replace(end=label.start())
+            start = label.start() if label["name"] else label.end()
+            part = Turn(start, turn.end, None, None, "analyst" if label["asks"] else turn.role, "questions")
+    yield part
+
 
 def _askers(text: str, turns: Sequence[Turn]) -> set[str]:
     """Those with no known role who speak only among the questions, and ask in half of their longer turns."""
@@ -74,6 +93,7 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
 def read_lines(text: str, turns: Sequence[Turn], bank: Bank) -> list[Line]:
     """With turns, what lies outside them, such as a header, is left out."""
     turns = sorted(turns, key=lambda turn: turn.start) or [Turn(0, len(text), None, None, None, "presentation")]
+    turns = [part for turn in turns for part in _sides(text, turn)]
     askers, lines, last_end = _askers(text, turns), [], 0
     for number, turn in enumerate(turns):
         role = turn.role or ("analyst" if turn.speaker in askers else None)

@@ -18,6 +18,7 @@ LEAST_COVER = 0.65  # of a question's own words, each weighed by its rarity in t
 MARGIN = 3  # of weight; a sentence this far behind the best is left out
 NEAR = 4  # further terms that may lie among the words of a phrase
 REPLY_OPENING = 4  # sentences
+SHORTEST_QUESTION = 6  # words
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,11 @@ def find_exchanges(lines: Sequence[Line]) -> Iterator[Exchange]:
     turns = [list(turn) for _, turn in groupby(lines, key=lambda line: line.turn)]
     for number, turn in enumerate(turns):
         asked = [line for line in turn if line.quote.role == "analyst" and QUESTION.search(line.lowered)]
-        if not asked or len(max(asked, key=lambda line: len(line.words)).words) < 6:
+        if asked and len(max(asked, key=lambda line: len(line.words)).words) < SHORTEST_QUESTION:
+            # "Is that right?" asks about what leads up to it.
+            leading = (line for line in turn[: turn.index(asked[-1])] if line.topics)
+            asked = [line for line in leading if len(line.words) >= SHORTEST_QUESTION]
+        if not asked:
             continue
         reply: list[Line] = []
         for later in turns[number + 1 :]:

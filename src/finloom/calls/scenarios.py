@@ -13,7 +13,7 @@ from finloom.calls.terms import BARRIERS, LINKS, QUALIFIERS, Term, find_phrase
 from finloom.calls.wording import listed, pattern
 
 NEGATIONS, HEDGES, CLAUSE_ENDS = (listed("terms", name) for name in ("negations", "hedges", "clause_ends"))
-EARLIER, OTHERS = pattern("earlier"), pattern("others")
+EARLIER, OTHERS, REFUSING, REVISING = map(pattern, ("earlier", "others", "refusing", "revising"))
 STOPS = BARRIERS - {"excluding"} | {","}
 WHOLE = BEFORE | QUALIFIERS | LINKS
 REACH = 9  # terms before a phrase in which a negation or a hedge bears on it
@@ -72,7 +72,9 @@ def status_of(line: Line, phrase: Phrase, first: int, last: int) -> str | None:
         return None
     if EARLIER.search(" ".join(reversed(before))) or EARLIER.match(line.lowered):
         return None
-    if OTHERS.search(" ".join(reversed(before[:5]))):
+    if OTHERS.search(" ".join(reversed(before[:5]))) or REFUSING.search(" ".join(reversed(before))) or line.is_disowned:
+        return None
+    if "=guidance" not in phrase and REVISING.match(" ".join(after)):
         return None
     is_done = any(term.word.endswith("ed") and term.is_move for term in line.terms[first : last + 1])
     # "Based on our outlook, we are raising" and "as expected, sales rose" are not forecasts.

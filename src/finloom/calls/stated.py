@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from finloom.calls.amounts import MEASURES, Amounts
+from finloom.calls.amounts import MEASURE, MEASURES, Amounts
 from finloom.calls.lines import Line, Quote
 from finloom.calls.periods import Period
 from finloom.calls.wording import AROUND, WORDING, whole_words
@@ -50,10 +50,19 @@ def _written(line: Line, figure: Figure) -> str:
     return f"{'about' if bound[2] else bound[1] or ''} {words}".strip() if bound and figure.low is None else words
 
 
+def _action(lowered: str, found: Amounts) -> str | None:
+    """What was done to this guidance. In "we raised prices and expect EPS of", nothing was."""
+    if not (actions := list(ACTION.finditer(lowered, 0, found.figure.start))):
+        return None
+    done, *later = AROUND["next_clause"].split(lowered[actions[-1].end() : found.figure.start])
+    named = {match.lastgroup for match in MEASURE.finditer(done)}
+    is_of_this = found.measure in named if named else not done.strip() or AROUND["guidance"].search(done)
+    return actions[-1].lastgroup if is_of_this or not later else None
+
+
 def state(line: Line, found: Amounts, basis: str, period: Period | None, is_forecast: bool) -> Stated:
     level, change, lowered = found.level, found.change, line.lowered
-    actions = [str(match.lastgroup) for match in ACTION.finditer(lowered, 0, found.figure.start)]
-    action = actions[-1] if actions and is_forecast else None
+    action = _action(lowered, found) if is_forecast else None
     says_loss = re.search(r"\bloss\b", lowered[found.start : max(found.end, found.figure.end + 5)])
     is_loss = bool(level and (level.value < 0 or says_loss))
     name = "sales" if lowered[found.start : found.end] == "sales" else MEASURES[found.measure]["name"]

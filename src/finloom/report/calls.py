@@ -104,7 +104,7 @@ def call_page(analysis: Analysis, market: Market, risk: Section, no_previous: st
         risk,
         section("Scenarios", _scenarios(analysis), "None of the bank's scenarios was described.", EFFECTS),
         section("Questions", _answers(analysis), "The bank has no questions."),
-        section("Analysts' questions, and the replies", _exchanges(analysis), "No analyst's turn was found."),
+        section("Analysts' questions, and the replies", _exchanges(analysis), "No analyst's question was found."),
         Section("Segments", list(_segments(analysis))),
     ]
     tone = "Tone {tone:+.2f}, from -1 to 1; {uncertainty:.1f} words of uncertainty in 1,000.".format(**analysis.tone)
