@@ -2,10 +2,9 @@
 
 import os
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 
@@ -89,7 +88,7 @@ def _risk(call: Transcript, view: View | None, sound: Path | None) -> tuple["Dat
     entity = call.ticker or call.company
     if not (ticker := call.ticker or (entity and view.identify(entity)[1])):
         return None, ["No risk forecast: the transcript names no ticker. Pass --ticker."]
-    day, clock = view.market.day(call.held_at), call.held_at.astimezone(ZoneInfo(view.market.zone)).time()
+    day = view.market.day(call.held_at)
     view = view.as_of(day)
     bars = view.prices(ticker)
     if bars.empty or (day - pd.Timestamp(bars["date"].max()).date()).days > STALE:
@@ -100,9 +99,8 @@ def _risk(call: Transcript, view: View | None, sound: Path | None) -> tuple["Dat
             risk = forecast_risk(hearing, ticker, model="risklabs")
         return risk, [*risk.attrs["notes"], f"The model is risklabs, {known}"]
     is_stored = (view.calls(ticker)["known_at"].map(view.market.day) == day).any()
-    timing = None if clock == time.max else "pre" if clock < view.market.closes_at else "post"
     try:
-        risk = forecast_risk(view, ticker, **({} if is_stored else {"event": day, "release_time": timing}))
+        risk = forecast_risk(view, ticker, event=None if is_stored else call.held_at)
     except StoreError:
         raise
     except FinloomError as error:

@@ -58,6 +58,22 @@ def test_an_event_raises_the_risk_even_in_a_store_that_has_seen_none(ask, build,
     assert "knows nothing of releases" in ask("VERLX", event="2021-07-02", model="past", **options)[1]
 
 
+def test_an_events_own_time_of_day_counts(ask):
+    def timing(event):
+        return ask("VERLX", as_of="2021-07-01", event=event)[0]["release_time"].iloc[0]
+
+    # The day after Thanksgiving closes at one.
+    events = ["2021-07-02T16:30", "2021-07-02T14:00", "2021-11-26T14:00", pd.Timestamp("2021-07-02")]
+    assert [timing(event) for event in events] == ["post", "pre", "post", "unknown"]
+
+
+def test_an_event_says_what_it_hides_or_that_it_is_past(ask):
+    said = ask("MARLX", as_of="2021-05-11", event="2021-08-11")[1]
+    assert "the store has a release on 2021-05-12, which is left out" in said
+    assert "left out" not in ask("MARLX", as_of="2021-05-11", event="2021-05-12")[1]
+    assert "--event is past" in ask("MARLX", as_of="2021-05-14", event="2021-05-11")[1]
+
+
 def test_a_release_that_is_due_is_warned_of_and_an_undated_call_is_none(ask, build, releases):
     undated = releases.calls.drop(columns="published_at")[:1]
     store = build(prices=releases.prices, earnings=releases.earnings, calls=undated)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from finloom.forecast.protocols import Cases
 from finloom.forecast.risk.questions import WARM_UP, eligible, scheduled
-from finloom.forecast.risk.releases import SAME_RELEASE, placed
+from finloom.forecast.risk.releases import SAME_RELEASE, placed, timing_of
 from finloom.forecast.risk.sources import Sources
 from finloom.schema.clock import When
 from finloom.schema.errors import InputError, NotEnoughData, UsageError
@@ -50,7 +50,12 @@ def _latest(sources: Sources, about: Sequence[str]) -> pd.DataFrame:
 def _given(sources: Sources, releases: pd.DataFrame, stocks: pd.DataFrame, asked: Asked) -> pd.DataFrame:
     """The release of `--event`, for each stock. With no time given, it has that of the store's row for that day."""
     assert asked.event is not None
-    day, last = np.datetime64(sources.view.market.day(asked.event)), sources.dates[stocks["day"].max()]
+    market = sources.view.market
+    instant = market.instant(asked.event)
+    # Midnight is how pandas writes a bare date.
+    is_bare = instant in (market.instant(market.day(instant), start_of_day=start) for start in (True, False))
+    given = asked.release_time or (None if is_bare else str(timing_of(market, [instant])[0]))
+    day, last = np.datetime64(market.day(instant)), sources.dates[stocks["day"].max()]
     if day < last - SAME_RELEASE * DAY:
         raise UsageError(
             f"--event {day} is before the last price, of {last}. Pass --as-of to ask about a past release."
@@ -58,7 +63,7 @@ def _given(sources: Sources, releases: pd.DataFrame, stocks: pd.DataFrame, asked
     if day > sources.sessions[-3]:
         raise UsageError(f"--event {day} is too far ahead: it must be within a year or so.")
     stored = releases[releases["date"] == day].set_index("column")["timing"]
-    timing = [asked.release_time or stored.get(column, "unknown") for column in stocks["column"]]
+    timing = [given or stored.get(column, "unknown") for column in stocks["column"]]
     now = sources.now
     rows = stocks[["column"]].assign(
         date=day, timing=timing, known_at=now, released_at=sources.end_of(np.array([day]))[0]
@@ -100,6 +105,8 @@ def _sentence(ticker: str, rows: pd.DataFrame, asked: Asked) -> str:
     row = rows.iloc[0]
     age = {0: "", 1: ", 1 day old"}.get(row["price_age"], f", {row['price_age']:,} days old")
     price = f"The last price is of {row['price_date']}{age or ', the same day'}."
+    if pd.isna(row["event"]) and asked.event:
+        return f"{ticker}: the release of --event is past, and the last price has already reacted. {price}"
     if pd.isna(row["event"]):
         return f"{ticker}: no release is known to be scheduled, so none is assumed; --event DATE adds one. {price}"
     days = [str(day) for day in rows["var_day"][rows["reacts"]]]
@@ -112,6 +119,17 @@ def _sentence(ticker: str, rows: pd.DataFrame, asked: Asked) -> str:
         reaction = "the last price has already reacted"
     source = "--event" if asked.event else "the store"
     return f"{ticker}: a release on {row['event']} {WHEN[row['release_time']]} (from {source}); {reaction}. {price}"
+
+
+def _replaced(sources: Sources, releases: pd.DataFrame, stocks: pd.DataFrame, event: When) -> list[str]:
+    """The store's next release of each stock, where `--event` is on another day and so hides it."""
+    coming = releases.merge(stocks[["column", "day", "ticker"]], on="column", suffixes=("", "_of_price"))
+    coming = coming[coming["day"] + coming["unsure"] > coming["day_of_price"]].drop_duplicates("column")
+    return [
+        f"{ticker}: the store has a release on {day}, which is left out, as the one given stands for it."
+        for ticker, day in zip(coming["ticker"], coming["date"].dt.date, strict=True)
+        if day != sources.view.market.day(event)
+    ]
 
 
 def overdue(cases: Cases) -> list[str]:
@@ -139,6 +157,7 @@ def questions(
         releases = releases[:0]
     if (stocks := _latest(sources, about)).empty:
         raise NotEnoughData(f"A forecast of risk needs a stock with over {WARM_UP} days of prices. Ingest more.")
+    replaced = _replaced(sources, releases, stocks, asked.event) if asked.event else []
     if asked.event:
         releases = _given(sources, releases, stocks, asked)
     elif asked.release_time:
@@ -170,4 +189,4 @@ def questions(
             f"The prices are stale: a forecast starts from its last one, and {rows['var_day'][stale].min()} has "
             "already passed. Ingest newer prices."
         )
-    return rows.drop(columns="ticker").assign(asked=True, teaches=False), notes
+    return rows.drop(columns="ticker").assign(asked=True, teaches=False), notes + replaced

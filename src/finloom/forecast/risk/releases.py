@@ -1,23 +1,26 @@
 """Earnings releases, from the earnings table and from stored calls, and the trading day that reacts to each."""
 
-from datetime import time
+from datetime import datetime, time
 
 import numpy as np
 import pandas as pd
 
 from finloom.forecast.risk.outcomes import windows
 from finloom.forecast.risk.sources import Sources
+from finloom.schema.clock import Market
 from finloom.store.view import View
 
 SAME_RELEASE = 5  # days within which two dates of one company are one release
 LONGEST_BREAK = np.timedelta64(5, "D")  # between two trading days
 
 
-def _timing(sources: Sources, instants: pd.Series) -> np.ndarray:
-    """A release while the market is open moves that day's close, as one before the open does."""
-    market = sources.view.market
-    clocks = pd.DatetimeIndex(instants).tz_convert(market.zone).time
-    return np.where(clocks == time.max, "unknown", np.where(clocks < market.closes_at, "pre", "post"))
+def timing_of(market: Market, instants: pd.Series | list[datetime]) -> np.ndarray:
+    """A release while the market is open moves that day's close, as one before the open does. Some days close early."""
+    local = pd.DatetimeIndex(instants).tz_convert(market.zone)
+    is_early = local.time < market.closes_at
+    in_hours = is_early & (local.time > market.opens_at)
+    is_early[in_hours] = local[in_hours].to_pydatetime() < np.array(market.closes(list(local[in_hours].date)))
+    return np.where(local.time == time.max, "unknown", np.where(is_early, "pre", "post"))
 
 
 def _listed(sources: Sources) -> pd.DataFrame:
@@ -25,12 +28,12 @@ def _listed(sources: Sources) -> pd.DataFrame:
     given = table["release_time"].to_numpy(object)
     scheduled = table[["column", "known_at", "released_at"]].assign(
         date=pd.to_datetime(table["date"]).to_numpy("datetime64[D]"),
-        timing=np.where(pd.isna(given), _timing(sources, table["released_at"]), given),
+        timing=np.where(pd.isna(given), timing_of(sources.view.market, table["released_at"]), given),
     )
     held = calls[["column", "known_at"]].assign(
         released_at=calls["known_at"],
         date=sources.date_of(calls["known_at"]),
-        timing=_timing(sources, calls["known_at"]),
+        timing=timing_of(sources.view.market, calls["known_at"]),
     )
     rows = pd.concat([scheduled, held]).sort_values(["column", "date"], kind="stable", ignore_index=True)
     is_new = (rows["column"].diff() != 0) | (rows["date"].diff().dt.days > SAME_RELEASE)
