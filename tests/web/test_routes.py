@@ -4,6 +4,7 @@ import re
 import pytest
 
 from finloom.api.plain import as_json, rows_of
+from finloom.web.explorer import ticker_of
 
 DAY = "2023-06-30"
 TEXTS = [
@@ -66,7 +67,21 @@ def test_a_forecast_is_the_librarys(demo, demo_store, ticker):
 def test_a_stance_is_asked_for_by_asset_and_never_by_file(demo, demo_store, write):
     found = get(demo, "forecasts/stance", entity="HLCY", as_of=DAY)
     assert found["rows"] == printed(demo_store.forecast("stance", asset="HLCY", as_of=DAY))
-    assert demo.get("/api/forecasts/stance", params={"entity": str(write("own.txt", "Long"))}).status_code == 404
+    assert "exact" not in found
+    assert "no post or" in get(demo, "forecasts/stance", 400, entity=str(write("own.txt", "Long")))["detail"]
+
+
+def test_a_ticker_means_its_own_security_and_a_name_that_of_its_day(store, write):
+    listed = "ticker,name,cik,valid_from,valid_to\n"
+    listed += "MA,Marlow,1,,\nMB,Marlow,1,,\nZO,Quill,2,,2022-06-08\nQN,Quill,2,2022-06-09,\n"
+    store.ingest(write("companies.csv", listed), known_at="2012-01-01")
+    assert [ticker_of(store.as_of("2020-01-01"), words) for words in ("mb", "ZO", "Quill")] == ["MB", "ZO", "ZO"]
+    assert ticker_of(store, "Quill") == "QN"
+
+
+@pytest.mark.parametrize("route", ["prices", "calls"])
+def test_an_empty_list_says_what_is_known_later(demo, route):
+    assert "are known only later" in get(demo, route, entity="HLCY", as_of="2000-01-01")["notes"][0]
 
 
 def test_a_call_is_analysed(demo, demo_store):
@@ -113,6 +128,7 @@ def test_corrections_show_at_once_and_can_be_undone(small):
     [
         ("facts?asof=2020-01-01", 400, "as_of"),
         ("facts?as_of=yesterday", 400, "is not a date"),
+        ("facts?status=actual&status=denied&as_of=2021-01-01&as_of=2023-01-01", 400, "'as_of' takes one value"),
         ("facts?relation=buys", 400, "acquires"),
         ("facts?limit=0", 422, "limit"),
         ("facts?entity=Nobody+At+All", 404, "Nothing in the store"),
@@ -141,6 +157,8 @@ def test_pasted_text_is_read_up_to_a_limit(demo):
     found = demo.post("/api/extract", json={"text": TEXTS[0][1]}).json()
     assert [fact["relation"] for fact in found["facts"] if fact["relation"] != "listed_on"] == ["acquires"]
     assert "100,000" in demo.post("/api/extract", json={"text": "a" * 100_001}).json()["detail"]
+    assert "date:" in demo.post("/api/extract", json={"text": "a", "date": "2020-01-01"}).json()["detail"]
+    assert "Content-Type" in demo.post("/api/extract", data={"text": "a"}).json()["detail"]
 
 
 def test_only_saved_reports_are_served(serve, store, write):

@@ -68,6 +68,13 @@ def why_unknown(view: "View", words: str) -> str:
     return f"Nothing in the store is called {words!r}." + (f" Nearest: {nearest}." if nearest else "")
 
 
+def note_empty(view: "View", what: str, later: int) -> None:
+    if later:
+        log.warning(f"No {what} were known by {view.instant:%Y-%m-%d %H:%M} UTC; {later:,} are known only later.")
+    else:
+        log.warning(f"No {what} match.")
+
+
 def ask(
     view: "View",
     question: Question,
@@ -110,10 +117,8 @@ def ask(
     if not total:
         what, whole = question.what, view.whole()
         later, is_known = run(whole, with_rows=False)[1:3] if may_have_more and view != whole else (0, is_known)
-        if later:
-            log.warning(f"No {what} were known by {view.instant:%Y-%m-%d %H:%M} UTC; {later:,} are known only later.")
-        elif is_known or entity is None:
-            log.warning(f"No {what} match.")
+        if later or is_known or entity is None:
+            note_empty(view, what, later)
         else:
             log.warning(attrs.setdefault("unknown", why_unknown(whole, entity)))
     if page == Page():

@@ -11,6 +11,8 @@ from finloom.api.plain import Row, as_json, rows_of
 from finloom.schema.errors import NotFound
 from finloom.web.notes import collected
 
+FOR_TABLES = ("details", "exact")  # how the command line prints a forecast
+
 
 def answer(content: Any, status: int = 200) -> Response:
     return Response(as_json(content).encode(errors="backslashreplace"), status, media_type="application/json")
@@ -20,7 +22,7 @@ def paged(ask: Callable[[], DataFrame], limit: int, offset: int) -> dict[str, An
     """A frame with a `total` is a page already."""
     with collected() as notes:
         frame = ask()
-    extra = {str(name): value for name, value in frame.attrs.items()}
+    extra = {str(name): value for name, value in frame.attrs.items() if name not in FOR_TABLES}
     if "unknown" in extra:
         raise NotFound(extra["unknown"])
     if "total" not in extra:

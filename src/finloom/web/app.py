@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -38,13 +39,19 @@ def _without_blanks(app: ASGIApp) -> ASGIApp:
     return serve
 
 
+def _invalid(fault: dict[str, Any]) -> str:
+    if fault["type"] == "json_invalid" or fault["loc"] == ("body",):
+        return "The body must be a JSON object, sent with the header `Content-Type: application/json`."
+    return f"{fault['loc'][-1]}: {fault['msg']}."
+
+
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, Pending):
         response = answer({"detail": "The answer is being worked out. Ask again."}, 202)
         response.headers["Retry-After"] = "1"
         return response
     if isinstance(error, RequestValidationError):
-        return answer({"detail": " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())}, 422)
+        return answer({"detail": " ".join(map(_invalid, error.errors()))}, 422)
     status = 404 if isinstance(error, NotFound) else 503 if isinstance(error, StoreError) else 400
     return answer({"detail": str(error)}, status)
 

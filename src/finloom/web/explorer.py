@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from finloom.api.tasks import TASKS
 from finloom.api.view import View
 from finloom.graph.network import Network
 from finloom.schema.errors import InputError, NotEnoughData, NotFound, StoreError, check_choice
+from finloom.schema.names import ticker_key
 from finloom.store.mirror import Mirror, copy_if_small, pinned
 from finloom.store.source import stamp
 from finloom.web.jobs import Jobs
@@ -24,6 +26,14 @@ from finloom.web.reports import saved_reports
 
 T = TypeVar("T")
 LONGEST_PASTE = 100_000
+
+
+def ticker_of(view: View, entity: str) -> str | None:
+    """A ticker is itself, as GOOGL is not GOOG, and a name has that of its day. `NotFound` if it is never named."""
+    ids, ticker = view.identify(entity)
+    if not ids:
+        view.whole().entity(entity)
+    return ticker if ticker in (None, ticker_key(entity)) else view.entity(entity)["ticker"]
 
 
 def _with_a_copy(path: Path, work: Callable[[Store], T]) -> T:
@@ -102,7 +112,9 @@ class Explorer:
         check_choice("task", task, TASKS)
         view = self.view(as_of)
         if about:
-            about = self.store.entity(about)["ticker"] or about
+            # A stance can be on any asset, such as BTC-USD, and not only on an entity.
+            with suppress(NotFound) if task == "stance" else nullcontext():
+                about = ticker_of(view, about) or about
         # One stock's place takes a ranking of all, which then serves every stock.
         asked = (about,) if about and task != "ranking" else ()
 

@@ -16,6 +16,7 @@ Since = Annotated[str | None, Query(description="Only what became known then or 
 _ENTITY = Query(max_length=LONGEST_NAME, description="A ticker, a name or an entity id.")
 Entity = Annotated[str, _ENTITY]
 AnyEntity = Annotated[str | None, _ENTITY]
+End = Annotated[str, Query(max_length=LONGEST_NAME, description="An entity id, as an edge or a fact has it.")]
 Words = Annotated[str, Query(max_length=LONGEST_NAME, description="The words to look for.")]
 Relations = Annotated[list[str] | None, Query(description="Only this relation, such as acquires. It may be repeated.")]
 Statuses = Annotated[list[str] | None, Query(description="Only actual, planned, forecast, rumoured or denied.")]
@@ -28,12 +29,12 @@ Limit = Annotated[int, Query(ge=1, le=MOST_ROWS, description="The most rows in a
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many rows to pass over.")]
 
 
-class Paste(BaseModel):
+class Paste(BaseModel, extra="forbid"):
     text: str = Field(description=f"At most {LONGEST_PASTE:,} characters.")
     published_at: str | None = Field(None, description='It gives "last quarter" its dates.')
 
 
-class Merge(BaseModel):
+class Merge(BaseModel, extra="forbid"):
     entity: str = Field(max_length=LONGEST_NAME, description="A name or an id. It must have no ticker.")
     into: str = Field(max_length=LONGEST_NAME, description="A ticker, a name or an id.")
 
@@ -54,8 +55,12 @@ Dated = Annotated[View, Depends(_view)]
 
 
 async def refuse_unknown(request: Request) -> None:
-    """A misspelt `as_of` would otherwise give today's answer as if it were that day's."""
+    """A misspelt or second `as_of` would otherwise give another day's answer as if it were that day's."""
     operation = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
-    known = [parameter["name"] for parameter in operation.get("parameters", []) if parameter["in"] == "query"]
+    known = {each["name"]: each["schema"] for each in operation.get("parameters", []) if each["in"] == "query"}
     if unknown := [name for name in request.query_params if name not in known]:
         raise UsageError(f"Unknown parameter {unknown[0]!r}. This route takes: {', '.join(known) or 'none'}.")
+    for name, schema in known.items():
+        is_list = any(form.get("type") == "array" for form in schema.get("anyOf", [schema]))
+        if len(set(request.query_params.getlist(name))) > 1 and not is_list:
+            raise UsageError(f"The parameter {name!r} takes one value, but was given several.")

@@ -1,5 +1,6 @@
 """The JSON API. Each route is one library call, and its rows have the fields of `--format json`."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
@@ -7,8 +8,10 @@ from fastapi import APIRouter, Query, Response
 from pandas import DataFrame
 
 from finloom.api.view import View
+from finloom.store.questions import note_empty
 from finloom.web import parameters as p
 from finloom.web.answers import answer, nodes_of, page, paged
+from finloom.web.explorer import ticker_of
 from finloom.web.notes import collected
 
 # A report runs its own charts, but as a stranger to this server.
@@ -18,12 +21,10 @@ SLOW: dict[int | str, dict[str, Any]] = {202: {"description": "It is being worke
 router = APIRouter(prefix="/api", responses={"4XX": {"description": "`detail` says what is wrong."}})
 
 
-def _ticker(view: View, entity: str) -> str | None:
-    """Raises `NotFound` if the store never names the entity."""
-    ids, ticker = view.identify(entity)
-    if not ids:
-        view.whole().entity(entity)
-    return ticker
+def _or_why(what: str, view: View, ask: Callable[[View], DataFrame]) -> DataFrame:
+    if (frame := ask(view)).empty:
+        note_empty(view, what, len(ask(view.whole())))
+    return frame
 
 
 @router.get("/search")
@@ -122,7 +123,7 @@ def network(
 
 @router.get("/sources")
 def sources(
-    view: p.Dated, subject_id: p.Entity, relation: str, object_id: p.Entity, limit: p.Limit = 20, offset: p.Offset = 0
+    view: p.Dated, subject_id: p.End, relation: str, object_id: p.End, limit: p.Limit = 20, offset: p.Offset = 0
 ) -> Response:
     """The facts behind an edge, newest first, with the offsets of subject, object and figures in `evidence`."""
     return page(lambda: view.passages(subject_id, relation, object_id, limit=limit, offset=offset), limit, offset)
@@ -152,7 +153,8 @@ def documents(
 @router.get("/prices")
 def prices(view: p.Dated, entity: p.Entity, limit: p.Limit = 1000, offset: p.Offset = 0) -> Response:
     """A company's daily bars, oldest first."""
-    return page(lambda: view.prices(_ticker(view, entity) or entity), limit, offset)
+    ticker = ticker_of(view, entity) or entity
+    return page(lambda: _or_why("prices", view, lambda known: known.prices(ticker)), limit, offset)
 
 
 @router.get("/fundamentals")
@@ -184,8 +186,8 @@ def forecasts(
 def calls(view: p.Dated, entity: p.AnyEntity = None, limit: p.Limit = 100, offset: p.Offset = 0) -> Response:
     """Earnings calls, oldest first, without their text."""
     if entity is not None:
-        _ticker(view, entity)
-    return page(lambda: view.calls(entity), limit, offset)
+        ticker_of(view, entity)
+    return page(lambda: _or_why("calls", view, lambda known: known.calls(entity)), limit, offset)
 
 
 @router.get("/call", responses=SLOW)
