@@ -85,6 +85,11 @@ def test_the_store_gives_the_last_call_and_the_risk_as_of_that_day(demo_store):
         demo_store.as_of("2022-01-01").call("HLCY")
 
 
+def test_a_call_on_the_day_after_its_release_is_no_second_one(demo_store):
+    found = finloom.analyse_call(APRIL, store=demo_store, date="2023-04-26")
+    assert not found.risk["reacts"].any() and "a release on 2023-04-25 after the close" in found.risk_notes[0]
+
+
 def test_an_undated_call_is_analysed_and_says_why_it_has_no_risk(write, demo_store, april):
     path = write("acme.txt", UNDATED)
     found = finloom.analyse_call(path, store=demo_store)

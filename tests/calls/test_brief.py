@@ -56,3 +56,7 @@ def test_peers_results_come_from_earnings_or_from_text(store, write):
     store.ingest(companies, earnings, write("news.jsonl", [story]), known_at="2020-01-01")
     peers = store.as_of("2021-05-01").brief("MRLW").peers.set_index("ticker")
     assert (peers["eps"]["QULL"], peers["evidence"]["TERN"]) == (1.25, story["text"])
+
+
+def test_a_company_named_twice_has_one_page(demo_store):
+    assert len(demo_store.as_of("2023-06-30").briefs("HLCY", "hlcy", risk=False)) == 1

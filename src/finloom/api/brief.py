@@ -106,13 +106,18 @@ def _brief(view: View, entity: str, peers: Peers, moves: pd.DataFrame) -> Brief:
     if call and not call.held_at:
         notes.append("Its calls have no dates, so the one quoted may not be the last.")
     if (recent := _facts_since(facts, since)).empty:
-        lacking["facts"] = f"No fact is known since then; {len(facts):,} are known from before."
+        lacking["facts"] = (
+            f"No fact is known since then; {len(facts):,} are known from before."
+            if len(facts)
+            else "No fact is known by then. Ingest dated news or filings about it."
+        )
     alike, count = peers.of(ids, facts)
     if alike.empty:
         lacking["peers"] = (
             f"None of its {count:,} peers has results from the last {RECENT.days} days. Ingest statements or earnings."
             if count
-            else "No peer is known by then. Ingest a dated company list with sectors, or texts that name competitors."
+            else "No peer is known by then. Ingest a company list with sectors, with --known-at if it has no date, "
+            "or texts that name competitors."
         )
     own = moves[moves["company"].isin(ids)]
     # Of a company's share classes, the one asked for; a ticker that was renamed keeps its earlier moves.
@@ -146,7 +151,8 @@ def briefs(view: View, entities: Sequence[str], with_risk: bool, **event: Any) -
     view = view.as_of(datetime.now(UTC))
     moves = past_moves(view) if view.holds("prices") else pd.DataFrame(columns=MOVE_COLUMNS)
     peers = Peers(view, moves)
-    found = [_brief(view, entity, peers, moves) for entity in dict.fromkeys(entities)]
+    asked = (_brief(view, entity, peers, moves) for entity in entities)
+    found = list({brief.ticker or brief.name: brief for brief in asked}.values())
     tickers = [brief.ticker for brief in found if brief.ticker]
     risks = dict(_risks(view, tickers, **event)) if with_risk and tickers and view.holds("prices") else {}
     for brief in found:

@@ -16,6 +16,7 @@ from finloom.calls.analysis import COLUMNS, Analysis, Transcript, analyse
 from finloom.calls.bank import load_bank
 from finloom.calls.endpoint import LanguageModel
 from finloom.calls.rewriting import Rewriter
+from finloom.forecast.risk.releases import SAME_RELEASE
 from finloom.report.calls import call_page, risk_section, transcript_html
 from finloom.report.cited import Page
 from finloom.report.page import save_page
@@ -99,8 +100,12 @@ def _risk(call: Transcript, view: View | None, sound: Path | None) -> tuple["Dat
             risk = forecast_risk(hearing, ticker, model="risklabs")
         return risk, [*risk.attrs["notes"], f"The model is risklabs, {known}"]
     is_stored = (view.calls(ticker)["known_at"].map(view.market.day) == day).any()
+    # A call on a day after its release is no second release.
+    dates = view.earnings().merge(bars[["company"]].tail(1))["date"]
+    since = (pd.Timestamp(day) - pd.to_datetime(dates)).dt.days
+    is_told = is_stored or since.between(1, SAME_RELEASE).any()
     try:
-        risk = forecast_risk(view, ticker, event=None if is_stored else call.held_at)
+        risk = forecast_risk(view, ticker, event=None if is_told else call.held_at)
     except StoreError:
         raise
     except FinloomError as error:
