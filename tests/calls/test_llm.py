@@ -14,6 +14,8 @@ import pytest
 import finloom
 from finloom import LanguageModel
 from finloom.api.demo import SAMPLE
+from finloom.calls.reading import CallReading
+from finloom.calls.rewriting import is_borne_out
 from finloom.forecast.risk.llm import parse_forecast
 
 APRIL = SAMPLE / "call-2023-04-25.txt"
@@ -83,6 +85,12 @@ def test_only_what_the_company_said_is_kept(scripted, reply, shown):
     found = finloom.analyse_call(APRIL, llm=LanguageModel(scripted.url, "m"))
     assert set(found.statements.query("by == 'llm'")["text"]) == ({shown} if shown else set())
     assert not any("I hear that" in str(body) or body["temperature"] != 0 for _, _, body in scripted.requests)
+
+
+@pytest.mark.parametrize("said", ["Reports that we cut the dividend are false.", "We refused to cut the dividend."])
+def test_a_paraphrase_cannot_drop_a_denial(said):
+    reading = CallReading(said)
+    assert not is_borne_out("The company cut the dividend.", reading.lines[0], reading.bank.vocabulary)
 
 
 def test_a_failure_is_retried_and_then_loses_nothing(scripted):

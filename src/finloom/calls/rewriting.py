@@ -10,7 +10,7 @@ from finloom.calls.analysis import Analysis
 from finloom.calls.endpoint import HINDSIGHT, BudgetSpent, LanguageModel
 from finloom.calls.lines import PLANS, Line
 from finloom.calls.reading import CallReading
-from finloom.calls.scenarios import HEDGES, NEGATIONS
+from finloom.calls.scenarios import HEDGES, NEGATIONS, REFUSING
 from finloom.calls.summary import Statement, shortened, weight
 from finloom.calls.terms import AUXILIARIES, BARRIERS, LINKS, Vocabulary, words_of
 
@@ -41,6 +41,8 @@ def is_borne_out(claim: str, line: Line, vocabulary: Vocabulary) -> bool:
     names = {name.lower() for name in re.findall(r"(?<=\w )[A-Z][a-z]+", claim)}
     return (
         bool(terms)
+        and not line.is_disowned
+        and not any(REFUSING.search(" ".join(line.words[:end])) for end in range(len(line.words)))
         and amounts <= own
         and names <= set(line.words)
         and not any(term.is_move or term.is_subject for term in foreign)
