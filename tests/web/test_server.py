@@ -1,4 +1,5 @@
 import asyncio
+import os
 import re
 import signal
 import socket
@@ -53,6 +54,7 @@ def test_a_token_comes_in_a_header_or_becomes_a_cookie(serve, store):
     client = serve(store, TOKEN)
     assert client.get("/api/span").status_code == client.get("/docs?token=wrong").status_code == 401
     assert client.get("/api/span", headers={"Authorization": f"Bearer {TOKEN}", "Host": "desk"}).status_code == 200
+    assert client.get("/api/span", headers={"Authorization": f"bearer {TOKEN}"}).status_code == 200
     assert client.get(f"/api/span?as_of=2020-01-01&token={TOKEN}").headers["location"] == "/api/span?as_of=2020-01-01"
     assert client.get("/api/span").status_code == 200 and TOKEN not in client.cookies.values()
 
@@ -84,6 +86,22 @@ def test_the_command_serves_while_another_process_ingests(store, write):
         finally:
             server.send_signal(signal.SIGINT)
         assert "Traceback" not in server.stderr.read() and server.wait() == 0
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="Windows has no hang-up")
+def test_a_hang_up_during_a_forecast_leaves_no_files(demo_store, tmp_path):
+    command = [sys.executable, "-m", "finloom", "serve", "--port", "0", "--store", demo_store.database.path]
+    settings = {"env": os.environ | {"TMPDIR": str(tmp_path)}, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        command, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL), **settings
+    ) as server:
+        try:
+            address = next(found[0] for line in server.stderr if (found := re.search(r"http://127.0.0.1:\d+", line)))
+            httpx.get(f"{address}/api/forecasts/revenue", trust_env=False, timeout=60)
+            assert list(tmp_path.glob("finloom-*"))
+        finally:
+            server.send_signal(signal.SIGHUP)
+        assert server.wait() == 0 and not list(tmp_path.glob("finloom-*"))
 
 
 def test_a_slow_answer_is_pending_then_kept_until_the_store_changes(monkeypatch):

@@ -1,5 +1,6 @@
 """`finloom serve`."""
 
+import signal
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
@@ -30,6 +31,10 @@ def serve(
     from finloom.web.explorer import Explorer
     from finloom.web.server import listen, server
 
+    # Closing the terminal ends it as tidily as Ctrl-C, unless it runs under nohup.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     opened = finloom.open(store, create=False)
     with (
         listen(host, port, token) as listener,

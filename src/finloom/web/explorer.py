@@ -1,6 +1,7 @@
 """A store as the server holds it: quick views of any date, and slow answers worked out once."""
 
 import os
+import tempfile
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -41,7 +42,8 @@ def _with_a_copy(path: Path, work: Callable[[Store], T]) -> T:
     return work(pinned(store, copy_if_small(store.database)))
 
 
-def _make_way() -> None:
+def _start_forecaster(folder: str) -> None:
+    tempfile.tempdir = folder  # it ends by being killed, so its files must be where the server will remove them
     if hasattr(os, "nice"):
         os.nice(10)
 
@@ -54,11 +56,13 @@ class Explorer:
         self.store = replace(store, source=self.mirror.source)
         self._overviews, self._networks, self._forecasts = Jobs(kept=64), Jobs(kept=2), Jobs(kept=64)
         self._forecaster: ProcessPoolExecutor | None = None
+        self._folder = tempfile.TemporaryDirectory(prefix="finloom-", ignore_cleanup_errors=True)
 
     def close(self) -> None:
         self.mirror.close()
         if self._forecaster:
             self._forecaster.shutdown(kill_workers=True)
+        self._folder.cleanup()
 
     def view(self, as_of: str | None = None) -> View:
         return self.store.as_of(as_of) if as_of else self.store
@@ -100,7 +104,9 @@ class Explorer:
 
     def _apart(self, work: Callable[[Store], T]) -> T:
         """In another process, since a model would hold the interpreter for seconds."""
-        self._forecaster = self._forecaster or ProcessPoolExecutor(1, timeout=600, initializer=_make_way)
+        self._forecaster = self._forecaster or ProcessPoolExecutor(
+            1, timeout=600, initializer=_start_forecaster, initargs=(self._folder.name,)
+        )
         try:
             answer: T = self._forecaster.submit(_with_a_copy, self.store.database.path, work).result()
         except BrokenProcessPool:

@@ -53,7 +53,7 @@ class Guard:
             response = RedirectResponse("/" + request.url.path.lstrip("/\\") + f"?{query}" * bool(query), 303)
             response.set_cookie(COOKIE, secret, httponly=True, samesite="lax")
             return response
-        bearer = _digest(request.headers.get("authorization", "").removeprefix("Bearer "))
+        bearer = _digest(re.sub(r"(?i)^bearer +", "", request.headers.get("authorization", "")))
         if compare_digest(bearer, secret) or compare_digest(_digest(request.cookies.get(COOKIE, "")), _digest(secret)):
             return None
         return _refusal(401, "Send the header `Authorization: Bearer TOKEN`, or open /?token=TOKEN in a browser.")
