@@ -4,7 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from functools import wraps
+from functools import partial, wraps
 from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import create_autospec
@@ -17,6 +17,8 @@ import finloom
 from finloom.api.demo import SAMPLE
 from finloom.api.tasks import task_named
 from finloom.cli.main import app
+from finloom.forecast import evaluation
+from finloom.forecast.fits import Fits
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -111,6 +113,7 @@ def practice(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(finloom, "evaluate", once(finloom.evaluate))
         patch.setattr(finloom, "audit", once(finloom.audit))
+        patch.setattr(evaluation, "Fits", partial(Fits, reuse_saved=True))  # the baselines are the same on each page
         yield folder
 
 
