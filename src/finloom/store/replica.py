@@ -15,8 +15,7 @@ import pyarrow as pa
 from finloom.schema.errors import StoreError
 from finloom.store.database import Connection, Database, literal, scratch_connection
 from finloom.store.session import Session
-from finloom.store.source import SUFFIXES
-from finloom.store.source import stamp as stamp
+from finloom.store.source import SUFFIXES, stamp
 from finloom.store.view import View
 from finloom.store.workspace import Definition, Workspace, definitions
 from finloom.store.writer import SOURCE_TABLES

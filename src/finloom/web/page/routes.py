@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 
 from finloom.api.plain import as_json, rows_of
 from finloom.schema.errors import FinloomError, NotEnoughData, NotFound, StoreError
-from finloom.store.replica import stamp
+from finloom.store.source import stamp
 from finloom.web.explorer import Explorer
 from finloom.web.jobs import Jobs, Pending
 from finloom.web.notes import collected

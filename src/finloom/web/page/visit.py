@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from finloom.schema.errors import UsageError
-from finloom.store.replica import stamp
+from finloom.store.source import stamp
 from finloom.web.explorer import Explorer
 from finloom.web.notes import collected
 from finloom.web.page.address import Address
