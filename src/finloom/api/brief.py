@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from finloom.api.calls import AnyPath, forecast_risk, records
+from finloom.api.notes import collected
 from finloom.api.peers import RECENT, Peers
 from finloom.api.plain import plain
 from finloom.api.transcripts import stored_call
@@ -97,7 +98,9 @@ def _company(view: View, words: str, listed: pd.DataFrame) -> tuple[str, list[st
 
 def _brief(view: View, entity: str, peers: Peers, moves: pd.DataFrame) -> Brief:
     entity, ids, ticker = _company(view, entity, peers.listed)
-    call, facts, lacking, notes = stored_call(view, entity), view.facts(entity), {}, []
+    with collected():  # the brief itself says what it lacks
+        facts = view.facts(entity)
+    call, lacking, notes = stored_call(view, entity), {}, []
     since = call.held_at if call and call.held_at else view.instant - WITHOUT_CALL
     if not (guidance := _guidance(call) if call else []):
         lacking["guidance"] = (

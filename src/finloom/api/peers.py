@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from finloom.api.notes import collected
 from finloom.store.view import View
 
 COLUMNS = [
@@ -55,7 +56,8 @@ class Peers:
         """What texts say of results, for a peer with no table."""
         if not self._view.holds("sightings"):
             return pd.DataFrame(columns=["subject_id"])
-        facts = self._view.facts(basis="text", status="actual", since=self._since)
+        with collected():  # that there are none is no news to a brief
+            facts = self._view.facts(basis="text", status="actual", since=self._since)
         return facts[facts["object"].isin(RESULTS) & (facts["figures"].map(len) > 0)]
 
     def _named(self, ids: Collection[str], facts: pd.DataFrame) -> Iterator[tuple[str, str, str]]:

@@ -7,9 +7,9 @@ from typing import Any
 from fastapi import Response
 from pandas import DataFrame
 
+from finloom.api.notes import collected
 from finloom.api.plain import Row, as_json, rows_of
 from finloom.schema.errors import NotFound
-from finloom.web.notes import collected
 
 FOR_TABLES = ("details", "exact")  # how the command line prints a forecast
 

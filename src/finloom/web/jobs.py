@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from finloom.web.notes import collected
+from finloom.api.notes import collected
 
 T = TypeVar("T")
 PATIENCE, AWAITED = 1.0, 5.0  # seconds that a request waits for an answer, and an answer for the request to come again

@@ -7,12 +7,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pandas import DataFrame
 
+from finloom.api.notes import collected
 from finloom.api.view import View
 from finloom.store.questions import note_empty
+from finloom.web import corrections
 from finloom.web import parameters as p
 from finloom.web.answers import answer, nodes_of, page, paged
 from finloom.web.explorer import ticker_of
-from finloom.web.notes import collected
 
 # A report runs its own charts, but as a stranger to this server.
 REPORT_POLICY = "sandbox allow-scripts allow-downloads; frame-ancestors 'self'"
@@ -246,33 +247,4 @@ def report(explorer: p.Served, report_id: str) -> Response:
     return Response(explorer.report(report_id), 200, {"Content-Security-Policy": REPORT_POLICY}, "text/html")
 
 
-@router.get("/corrections")
-def corrections(explorer: p.Served, limit: p.Limit = 100, offset: p.Offset = 0) -> Response:
-    """The rejections, links and merges in force. They apply at every date."""
-    return page(explorer.view().corrections, limit, offset)
-
-
-@router.put("/rejections/{fact_id}")
-def reject(explorer: p.Served, fact_id: str) -> Response:
-    """Keep a fact out of every view."""
-    explorer.store.reject(fact_id)
-    return answer({"fact_id": fact_id, "rejected": True})
-
-
-@router.delete("/rejections/{fact_id}")
-def restore(explorer: p.Served, fact_id: str) -> Response:
-    """Take a rejection back."""
-    explorer.store.reject(fact_id, undo=True)
-    return answer({"fact_id": fact_id, "rejected": False})
-
-
-@router.post("/merges")
-def merge(explorer: p.Served, merge: p.Merge) -> Response:
-    """Make an entity that has no ticker part of another. The answer has both ids."""
-    return answer(explorer.store.merge(merge.entity, merge.into))
-
-
-@router.delete("/merges")
-def unmerge(explorer: p.Served, entity: p.Entity) -> Response:
-    """Take a merge back."""
-    return answer(explorer.store.merge(entity, undo=True))
+router.include_router(corrections.router)

@@ -9,12 +9,12 @@ from fastapi import Body, FastAPI, Request
 from fastapi.responses import HTMLResponse, Response
 from fastapi.staticfiles import StaticFiles
 
+from finloom.api.notes import collected
 from finloom.api.plain import as_json, rows_of
 from finloom.schema.errors import FinloomError, NotEnoughData, NotFound, StoreError
 from finloom.store.source import stamp
 from finloom.web.explorer import Explorer
 from finloom.web.jobs import Jobs, Pending
-from finloom.web.notes import collected
 from finloom.web.page import contents
 from finloom.web.page.address import Address
 from finloom.web.page.rendering import Renderer

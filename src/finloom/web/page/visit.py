@@ -5,10 +5,10 @@ from datetime import timedelta
 from functools import lru_cache, partial
 from typing import Any
 
+from finloom.api.notes import collected
 from finloom.schema.errors import UsageError
 from finloom.store.source import stamp
 from finloom.web.explorer import Explorer
-from finloom.web.notes import collected
 from finloom.web.page.address import Address
 
 RECENT = timedelta(days=30)
