@@ -72,3 +72,8 @@ def test_a_hugging_face_model_replaces_the_names():
     assert [text[m["start"] : m["end"]] for m in reading["mentions"]] == theirs
     assert reading["mentions"] != finloom.read(text)["mentions"]
     assert ("Siemens", "acquires", "Alstom", "actual") in triples(text, entity_model=name)
+
+
+def test_a_phrase_that_shares_only_its_frame_is_not_the_users_relation():
+    text = "Pemberlow Foods will provide pastries to every Yarlowick Coffee cafe."
+    assert "reinsures" not in {fact[1] for fact in triples(text, ontology=INSURANCE)}

@@ -27,6 +27,11 @@ def _inflected(phrase: str) -> str:
     return r"\s+".join([re.escape(stem) + r"(?:e|es|s|ed|ing|y|ies|ied|ying)?", *map(re.escape, rest)])
 
 
+def _not_in(words: str, other: str) -> str:
+    shared = {word.removesuffix("s") for word in other.split()}
+    return " ".join(word for word in words.split() if len(word) > 3 and word.removesuffix("s") not in shared)
+
+
 class Wording:
     def __init__(self, ontology: Ontology, embed: Callable[[str], Floats]) -> None:
         self._ontology, self._embed = ontology, lru_cache(maxsize=16_384)(embed)
@@ -57,10 +62,17 @@ class Wording:
             return []
         return [span for span in self._find(sentence) if span.kind == "product" or span.name in users]
 
+    def _likeness(self, words: str, phrase: str, relation: str) -> float:
+        """A user's phrase must be alike where it differs too: "provide pastries to" is no "provides reinsurance to"."""
+        pairs = [(words, phrase)]
+        if relation in self._ontology.users_wording:
+            pairs.append((_not_in(words, phrase), _not_in(phrase, words)))
+        return min(float(np.dot(self._embed(one), self._embed(other))) for one, other in pairs if one and other)
+
     def _relation_like(self, words: str, subject: Span, target: Span) -> tuple[str, float] | None:
         types = entity_type(subject.kind), entity_type(target.kind)
         likeness = [
-            (float(np.dot(self._embed(words), self._embed(phrase))), name)
+            (self._likeness(words, phrase, name), name)
             for name, phrase in self._phrases
             if self._ontology.relations[name].allows(*types)
         ]
