@@ -19,7 +19,7 @@ from training.corpora import text_hash
 
 LABELS = Path(__file__).parent / "labels"
 WORDS, SAMPLE = 120_000, 100
-SEED = 3  # a new reader gets a new one, so that no sample is one whose errors were studied
+SEED = 4  # a new reader gets a new one, so that no sample is one whose errors were studied
 
 
 def sample(corpus: str, data: Path) -> dict[str, str]:

@@ -4,7 +4,8 @@
     python -m benchmarks.speed --data DIR --spacy-python spacy-env/bin/python
 
 Both run as whole commands on the same file, start-up and child processes included. spaCy only annotates, with its
-default pipeline; Finloom also links and writes a store.
+default pipeline; Finloom also links and writes a store. FintechKG's bert-large-NER is too slow for the whole file:
+it is timed on the first texts, a sentence at a time on one thread, with its loading left out.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.corpora import CORPORA
+from finloom.reader.sentences import split_sentences
 
 SPACY = """
 import json, sys, spacy
@@ -45,6 +47,21 @@ def measure(command: list[str], **environment: str) -> tuple[float, float, float
     return max(ended[2].ru_utime + ended[2].ru_stime, sum(seconds.values())), time.monotonic() - started, peak / 1e9
 
 
+def bert_rate(path: Path, words: int = 500) -> float:
+    import torch
+    from transformers import pipeline
+
+    torch.set_num_threads(1)
+    tag, done = pipeline("token-classification", model="dslim/bert-large-NER"), 0
+    tag("A first call loads the weights.")
+    sentences = (s.words for line in path.open() for s in split_sentences(json.loads(line)["text"]))
+    started = time.process_time()
+    while done < words:
+        tag(sentence := next(sentences))
+        done += len(sentence.split())
+    return done / (time.process_time() - started)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
@@ -52,7 +69,7 @@ def main() -> None:
     parser.add_argument("--words", type=int, default=250_000)
     parser.add_argument("--corpus", choices=CORPORA, nargs="+", default=list(CORPORA))
     args = parser.parse_args()
-    print("| Text | Words | Finloom | spaCy | Ratio | Finloom's wall time | Its memory |")
+    print("| Text | Words | Finloom | spaCy | Ratio | bert-large-NER | Ratio | All cores over one | Memory |")
     for name in args.corpus:
         texts = sorted({document.text for document in CORPORA[name](args.data) if document.text.strip()})
         random.Random(0).shuffle(texts)
@@ -62,15 +79,17 @@ def main() -> None:
                 while texts and words < args.words:
                     words += len(texts[-1].split())
                     print(json.dumps({"text": texts.pop(), "published_at": "2020-01-02T12:00:00Z"}), file=file)
-            ours, wall, memory = measure(
-                [sys.executable, "-m", "finloom", "ingest", str(path), "--store", f"{folder}/a"]
-            )
+            ingest = [sys.executable, "-m", "finloom", "ingest", str(path), "--store"]
+            ours, wall, memory = measure([*ingest, f"{folder}/a"])
+            alone = measure([*ingest, f"{folder}/b", "--workers", "1"])[1]
+            bert = bert_rate(path)
             # One thread is spaCy's best in CPU time.
             theirs = measure(
                 [args.spacy_python, "-c", SPACY, str(path)], OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1"
             )[0]
         rates = f"{words / ours:,.0f} | {words / theirs:,.0f} | {theirs / ours:.2f}"
-        print(f"| {name} | {words:,} | {rates} | {wall:.0f} s | {memory:.2f} GB |", flush=True)
+        rates += f" | {bert:.0f} | {words / ours / bert:.0f}"
+        print(f"| {name} | {words:,} | {rates} | {alone / wall:.2f} | {memory:.2f} GB |", flush=True)
 
 
 if __name__ == "__main__":

@@ -79,6 +79,7 @@ def test_order_batch_size_and_workers_never_change_the_facts(build, rows, shuffl
     cut = shuffler.randrange(1, len(rows))
     whole = build(COMPANIES, rows)
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("finloom.reader.reader.REMEMBERED", 0)
         for module in ("pool", "stream"):
             patch.setattr(f"finloom.ingest.{module}.TASK", pooling[1])
         assert_same(whole, build(mixed[cut - 1 :], COMPANIES, mixed[:cut], workers=pooling[0]))

@@ -34,6 +34,9 @@ class Batch:
     pair_targets: Tensor  # status, predicate's first token, its last token
     attachments: Tensor  # pair of (object, figure), pair of (subject, figure), role
 
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(*(tensor.to(device) for tensor in vars(self).values()))
+
 
 def _tag_targets(example: Example, places: dict[int, tuple[int, int]], opens_word: np.ndarray) -> np.ndarray:
     tags = np.zeros((len(opens_word), TAG_COUNT), bool)

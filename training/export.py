@@ -1,6 +1,7 @@
 """Quantise a checkpoint to int8 and write the reader's model folder.
 
-    python -m training.export training/runs/reader.safetensors src/finloom/reader/weights --data DIR
+    python -m training.export training/runs/full.safetensors src/finloom/reader/weights --data DIR
+    python -m training.export training/runs/quick.safetensors src/finloom/reader/weights --data DIR --quick
 
 Activation scales are fixed here, from training sentences. Scales taken from each batch at run time would make a
 sentence's facts depend on its neighbours. Weights use seven bits, as eight can overflow on processors without VNNI.
@@ -12,16 +13,17 @@ import json
 import random
 from pathlib import Path
 
+import onnx
 import torch
-from safetensors.torch import load_model
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.export import Dim
 
 from finloom.reader.labels import CONCEPTS, RELATIONS
+from finloom.reader.model import FULL, PAIRS, QUICK
 from training import datasets
 from training.batches import Batch, make_batches
-from training.network import Encoder, Layer, Network, pretrained_folder
+from training.network import HEAD, Encoder, Layer, Network, pretrained_folder
 from training.train import load_splitter
 
 CALIBRATION_SENTENCES = 400
@@ -67,7 +69,7 @@ class Int8Linear(nn.Module):
         )
         if self.heads:
             inputs = [codes, self.weight, self.bias, self.step, self.scales, None, self.zero]
-            name, attributes, shape = "QAttention", {"num_heads": self.heads}, tuple(states.shape)
+            name, attributes, shape = "QAttention", {"num_heads": self.heads}, (*states.shape[:-1], self.heads * HEAD)
         else:
             inputs = [codes, self.weight, self.step, self.scales, self.zero, None, self.bias]
             name, attributes, shape = "MatMulIntegerToFloat", {}, (*states.shape[:-1], len(self.bias))
@@ -92,7 +94,7 @@ def quantise(encoder: Encoder, batches: list[Batch]) -> None:
         encoder(batch.ids, batch.shapes)
     for owner, name in targets:
         linear = getattr(owner, name)
-        heads = owner.attend.heads if isinstance(owner, Layer) and name == "packed" else None
+        heads = len(linear.bias) // (3 * HEAD) if name == "packed" else None
         setattr(owner, name, Int8Linear(linear, torch.cat(seen[linear]), heads))
     for layer in layers:
         layer.add_module("attend", Attended())
@@ -111,14 +113,24 @@ def write_onnx(module: nn.Module, inputs: dict[str, Tensor], sizes: list[dict[in
     program.save(path, external_data=False)
 
 
+def share_words(folder: Path) -> None:
+    """Point the quick encoder at the word table in the full one's file, as it is three quarters of the quick one's."""
+    model = onnx.load(folder / QUICK)
+    [table] = (tensor for tensor in model.graph.initializer if tensor.name == "words.rows")
+    offset = (folder / FULL).read_bytes().index(table.raw_data)
+    onnx.external_data_helper.set_external_data(table, FULL, offset, len(table.raw_data))
+    table.ClearField("raw_data")
+    (folder / QUICK).write_bytes(model.SerializeToString())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--quick", action="store_true", help="add a distilled encoder to its teacher's folder")
     args = parser.parse_args()
-    network = Network().eval()
-    load_model(network, args.checkpoint)
+    network = Network.load(args.checkpoint).eval()
     examples = [example for example in datasets.model_labelled(args.data) if not datasets.is_validation(example)]
     sample = random.Random(0).sample(examples, CALIBRATION_SENTENCES)
     # One sentence a batch, so that no padding is measured.
@@ -129,18 +141,20 @@ def main() -> None:
     quantise(network.encoder, batches)
 
     tokens = {0: Dim("sentences"), 1: Dim("length", max=512)}
-    write_onnx(
-        network.encoder, {"ids": batch.ids, "shapes": batch.shapes}, [tokens, tokens], args.folder / "encoder.onnx"
-    )
-    write_onnx(
-        network.head,
-        {"states": states, "looks": looks, "spans": batch.spans, "pairs": batch.pairs},
-        [tokens, tokens, {0: Dim("span_count")}, {0: Dim("pair_count")}],
-        args.folder / "pairs.onnx",
-    )
-    Tokenizer.from_file(str(pretrained_folder() / "tokenizer.json")).save(
-        str(args.folder / "tokenizer.json"), pretty=False
-    )
+    path = args.folder / (QUICK if args.quick else FULL)
+    write_onnx(network.encoder, {"ids": batch.ids, "shapes": batch.shapes}, [tokens, tokens], path)
+    if args.quick:
+        share_words(args.folder)
+    else:
+        (args.folder / QUICK).unlink(missing_ok=True)  # it was made for another word table's place and pair head
+        write_onnx(
+            network.head,
+            {"states": states, "looks": looks, "spans": batch.spans, "pairs": batch.pairs},
+            [tokens, tokens, {0: Dim("span_count")}, {0: Dim("pair_count")}],
+            args.folder / PAIRS,
+        )
+        tokenizer = Tokenizer.from_file(str(pretrained_folder() / "tokenizer.json"))
+        tokenizer.save(str(args.folder / "tokenizer.json"), pretty=False)
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(args.folder.glob("*.onnx")))).hexdigest()
     card = {"weights": digest[:12], "relations": RELATIONS, "concepts": CONCEPTS}
     (args.folder / "model.json").write_text(json.dumps(card, indent=1) + "\n")

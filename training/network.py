@@ -16,6 +16,7 @@ from finloom.schema.ontology import STATUSES
 
 PRETRAINED = "sentence-transformers/all-MiniLM-L6-v2"
 DROPOUT = 0.1
+HEAD = 32  # width of each of the encoder's attention heads
 NODE = 256  # width of a span's and of a pair's vector
 LOOKS, KEY, VALUE = 4, 32, 32  # a pair looks at its sentence through this many attention heads, of these widths
 NEAR = 6  # offsets from a span are told apart up to this many tokens
@@ -27,12 +28,8 @@ def pretrained_folder() -> Path:
 
 
 class SelfAttention(nn.Module):
-    def __init__(self, heads: int) -> None:
-        super().__init__()
-        self.heads = heads
-
     def forward(self, packed: Tensor, mask: Tensor | None) -> Tensor:
-        query, key, value = packed.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = packed.unflatten(-1, (3, -1, HEAD)).permute(2, 0, 3, 1, 4)
         # Written out, as the fused kernel's backward pass is slower on a CPU at these lengths.
         scores = (query * query.shape[-1] ** -0.5) @ key.transpose(-1, -2)
         if mask is not None:
@@ -41,10 +38,10 @@ class SelfAttention(nn.Module):
 
 
 class Layer(nn.Module):
-    def __init__(self, width: int, inner: int, heads: int) -> None:
+    def __init__(self, width: int, inner: int) -> None:
         super().__init__()
         self.packed, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.attend = SelfAttention(heads)
+        self.attend = SelfAttention()
         self.widen, self.narrow = nn.Linear(width, inner), nn.Linear(inner, width)
         self.norm1, self.norm2 = nn.LayerNorm(width, 1e-12), nn.LayerNorm(width, 1e-12)
 
@@ -66,14 +63,18 @@ class Encoder(nn.Module):
         self.shapes = nn.Embedding(SHAPES, width)
         self.norm = nn.LayerNorm(width, 1e-12)
         self.layers = nn.ModuleList(
-            Layer(width, config["intermediate_size"], config["num_attention_heads"])
-            for _ in range(config["num_hidden_layers"])
+            Layer(width, config["intermediate_size"]) for _ in range(config["num_hidden_layers"])
         )
         self.tags = nn.Linear(width, TAG_COUNT)
         self.look = nn.Linear(width, LOOKS * (KEY + VALUE))
 
+    def sizes(self) -> list[tuple[int, int]]:
+        """The heads and neurons of each layer."""
+        return [(len(x.packed.bias) // (3 * HEAD), len(x.widen.bias)) for x in self.layers if isinstance(x, Layer)]
+
     def forward(self, ids: Tensor, shapes: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
-        states = self.norm(self.words(ids) + self.shapes(shapes) + self.positions(torch.arange(ids.shape[1])))
+        places = torch.arange(ids.shape[1], device=ids.device)
+        states = self.norm(self.words(ids) + self.shapes(shapes) + self.positions(places))
         # One dropout mask, shifted for each use: drawing random numbers would take a third of a step.
         noise = functional.dropout(torch.ones_like(states), DROPOUT) if self.training else None
         states = states if noise is None else states * noise
@@ -121,7 +122,7 @@ class PairHead(nn.Module):
         steps = (two - one).clamp(-NEAR, NEAR) + NEAR
         pair = functional.gelu(left + right + left * right + self.distances(distance) + self.steps(steps))
 
-        position = torch.arange(states.shape[1])
+        position = torch.arange(states.shape[1], device=states.device)
         offset = (position - last[:, None]).clamp(0, NEAR) + (position - first[:, None]).clamp(-NEAR, 0) + NEAR
         bias = self.offsets(offset.index_select(0, one) * (2 * NEAR + 1) + offset.index_select(0, two))
         keys, values = looks.unflatten(-1, (2, LOOKS, KEY)).permute(2, 0, 3, 1, 4)
@@ -139,6 +140,14 @@ class Network(nn.Module):
         super().__init__()
         config = json.loads((pretrained_folder() / "config.json").read_text())
         self.encoder, self.head = Encoder(config), PairHead(config["hidden_size"])
+
+    @classmethod
+    def load(cls, checkpoint: Path) -> Self:
+        """Its layers take the checkpoint's sizes, which pruning may have changed."""
+        network, weights = cls(), load_file(checkpoint)
+        for name, parameter in network.named_parameters():
+            parameter.data = weights[name].clone()
+        return network
 
     @torch.no_grad()
     def load_pretrained(self) -> Self:

@@ -13,6 +13,7 @@ import torch
 from safetensors.torch import save_model
 from torch import Tensor
 
+from finloom.reader.model import FULL, PAIRS
 from training.network import Network
 
 
@@ -38,8 +39,8 @@ def restore(folder: Path) -> Network:
     network = Network().load_pretrained()
     # The word table is never trained, so the pretrained one is exact where the exported one is rounded.
     words = {"words.weight": network.encoder.words.weight}
-    network.encoder.load_state_dict(encoder_weights(folder / "encoder.onnx") | words)
-    head = _tensors(onnx.load(folder / "pairs.onnx").graph)
+    network.encoder.load_state_dict(encoder_weights(folder / FULL) | words)
+    head = _tensors(onnx.load(folder / PAIRS).graph)
     network.head.load_state_dict({name: head[name] for name in network.head.state_dict()})
     return network
 

@@ -16,6 +16,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
+from finloom.forecast.neural.runtime import choose_device
 from finloom.reader.tokens import Splitter
 from training import datasets
 from training.augment import Augmenter
@@ -32,7 +33,7 @@ def load_splitter() -> Splitter:
 
 def run(network: Network, batch: Batch) -> list[Tensor]:
     mask = batch.ids > 0
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast(batch.ids.device.type, torch.bfloat16):
         tags, states, looks = network.encoder(batch.ids, batch.shapes, mask)
     return [tags.float(), *network.head(states.float(), looks.float(), batch.spans, batch.pairs, mask)]
 
@@ -89,7 +90,9 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=2e-4)
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--device", default="cpu", help="cpu, cuda or auto")
     args = parser.parse_args()
+    device = choose_device(args.device)
     torch.set_flush_denormal(True)  # vanishing gradients are otherwise computed in microcode, at half the speed
     torch.set_num_threads(args.threads)
     torch.manual_seed(args.seed)
@@ -105,11 +108,12 @@ def main() -> None:
         f"{len(full)} model-labelled, {len(public)} public, {len(taught)} taught, {len(held)} to validate", flush=True
     )
     splitter, augment = load_splitter(), Augmenter(full + taught, args.seed)
-    validation = list(make_batches(held, splitter, TOKENS_A_STEP, 0))
+    validation = [batch.to(device) for batch in make_batches(held, splitter, TOKENS_A_STEP, 0)]
 
     network = Network().load_pretrained()
     if args.start:
         load_model(network, args.start)
+    network.to(device)
     # The word table stays as it was pretrained: updating it is slow, and moves seen words away from unseen ones.
     network.encoder.words.requires_grad_(False)
     fresh = [*network.head.parameters(), *network.encoder.tags.parameters(), *network.encoder.look.parameters()]
@@ -122,7 +126,7 @@ def main() -> None:
         examples += sampler.sample(public, len(public) // 3) + sampler.sample(taught, len(taught) // 8)
         batches = list(make_batches(list(map(augment, examples)), splitter, TOKENS_A_STEP, args.seed + epoch))
         network.train()
-        for step, batch in enumerate(batches):
+        for step, batch in enumerate(batch.to(device) for batch in batches):
             done = (epoch + step / len(batches)) / args.epochs
             for group, rate in zip(optimizer.param_groups, (args.rate, HEAD_RATE), strict=True):
                 group["lr"] = rate * min(done / 0.04, (1 - done) / 0.8, 1)

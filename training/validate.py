@@ -11,13 +11,14 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from finloom.reader.decoder import Edge, Span
-from finloom.reader.model import Model
+from finloom.reader.model import FULL, QUICK, Model
+from finloom.reader.reader import Reader
 from finloom.reader.sentences import INFORMAL, blank_out
 from finloom.schema.ontology import ontology
 from training import datasets
 from training.example import Example
 
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.97)
+THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.96, 0.97)
 Claim = tuple[str, str | None, tuple[str, ...]]  # relation, status, parties
 
 
@@ -55,10 +56,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--encoder", choices=[QUICK, FULL], help="one alone, with no threshold. Default: the reader")
     args = parser.parse_args()
     examples = list(filter(datasets.is_validation, datasets.model_labelled(args.data)))
     model = Model(args.folder, least=THRESHOLDS[0])
-    parses = model.parse([blank_out(example.text) for example in examples], [[] for _ in examples], ())
+    sentences = [blank_out(example.text) for example in examples]
+    if args.encoder:
+        parses = model.parse(sentences, [[] for _ in examples], (), args.encoder)
+    else:
+        parses = Reader(folder=args.folder).parse(sentences)
     judged, wanted = defaultdict(list), Counter[str]()
     for example, parse in zip(examples, parses, strict=True):
         want, found = labelled_claims(example), found_claims(example, parse.edges)

@@ -6,7 +6,7 @@ import pytest
 import finloom
 from finloom.api.demo import SAMPLE
 from finloom.reader.labels import CONCEPTS, RELATIONS
-from finloom.reader.reader import read_texts
+from finloom.reader.reader import Reader, read_texts
 from finloom.reader.version import SHIPPED
 from finloom.schema.ontology import ontology
 
@@ -94,10 +94,13 @@ def test_odd_text_is_read_without_error(text):
     assert finloom.read(text)["text"] == text
 
 
-def test_a_reading_does_not_depend_on_what_is_read_with_it():
+def test_a_reading_does_not_depend_on_what_is_read_with_it(monkeypatch):
     shuffled = random.Random(0).sample(STORIES, len(STORIES))
-    together = dict(zip(shuffled, read_texts(shuffled), strict=True))
-    assert [together[story] for story in STORIES] == [read_texts([story])[0] for story in STORIES]
+    reader = Reader()
+    together = dict(zip(shuffled, reader.read(shuffled), strict=True))
+    remembered = [reader.read([story])[0] for story in STORIES]
+    monkeypatch.setattr("finloom.reader.reader.REMEMBERED", 0)
+    assert [together[story] for story in STORIES] == remembered == [reader.read([story])[0] for story in STORIES]
 
 
 def test_every_fact_keeps_to_the_ontology_and_its_sentence():

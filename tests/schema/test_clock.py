@@ -40,3 +40,9 @@ def test_a_market_closes_on_days_beyond_its_calendar():
 def test_an_unknown_market_is_refused():
     with pytest.raises(UsageError, match="ISO 10383"):
         Market.named("Atlantis")
+
+
+def test_the_default_market_is_as_its_calendar_has_it(monkeypatch):
+    quick = Market.named("xnys")
+    monkeypatch.setattr("finloom.schema.clock.DEFAULT_MARKET", "")
+    assert quick == Market.named("xnys")

@@ -14,7 +14,7 @@ def test_the_restored_network_agrees_with_the_shipped_one():
     network = restore(SHIPPED).eval()
     tokens = load_splitter()(["Marlow Corp of Ohio said net sales fell 4% after it bought Quill Inc."])
     inputs = {"ids": tokens.ids[None], "shapes": tokens.shapes[None]}
-    tags, states, looks = onnxruntime.InferenceSession(SHIPPED / "encoder.onnx").run(None, inputs)
+    tags, states, looks = onnxruntime.InferenceSession(SHIPPED / "full.onnx").run(None, inputs)
     spans, pairs = torch.tensor([[0, 1, 3, 1], [0, 7, 8, 5]]), torch.tensor([[0, 1], [1, 0]])
     given = {"states": states, "looks": looks, "spans": spans.numpy(), "pairs": pairs.numpy()}
     verdicts = onnxruntime.InferenceSession(SHIPPED / "pairs.onnx").run(None, given)

@@ -1,5 +1,6 @@
 """Spread reading over processes, of this machine or of a cluster."""
 
+import gc
 import os
 import signal
 import threading
@@ -21,7 +22,7 @@ TASK = 125_000  # characters; a second or two of work, against half a second to 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 
 
-def _follow(parent: int) -> None:
+def _start_reader(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does: one that is killed cannot stop its readers."""
 
     def watch() -> None:
@@ -29,6 +30,7 @@ def _follow(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    gc.set_threshold(100_000)  # readings are many small objects with no cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
@@ -76,7 +78,7 @@ class ReaderPool:
             results = map(self._read, tasks)
         else:
             self._executor = self._executor or loky.ProcessPoolExecutor(
-                self.workers, env=ONE_THREAD, initializer=_follow, initargs=[os.getpid()]
+                self.workers, env=ONE_THREAD, initializer=_start_reader, initargs=[os.getpid()]
             )
             results = self._executor.map(self._read, tasks)
         return lambda: dict(zip(texts, zip(texts.values(), chain.from_iterable(results), strict=True), strict=True))

@@ -21,12 +21,13 @@ Floats = NDArray[np.float32]
 # The least confidence of a fact. On the validation sentences, half of those just below it are wrong.
 THRESHOLD = 0.9
 # Calls and posts mention much that they do not state, and there half of the facts below this are wrong.
-INFORMAL_THRESHOLD = 0.97
+INFORMAL_THRESHOLD = 0.96
+NEAR_MISS = 0.8  # a fact between this and the threshold has its sentence read again, by the full encoder
 LEAD_THRESHOLD = 0.2  # for a statement outside the ontology, which is only listed
 CERTAIN = 50.0  # as a logit
 FRAGMENTS = frozenset(["", *LEXICON["fragments"]])
 IS_OTHER = np.array(RELATIONS) == "other"
-THRESHOLDS = np.where(IS_OTHER, LEAD_THRESHOLD, THRESHOLD)
+THRESHOLDS = np.where(IS_OTHER, LEAD_THRESHOLD, NEAR_MISS)
 PAIRS_A_CALL = 1024  # bounds memory on a sentence that lists dozens of names
 
 
@@ -106,7 +107,10 @@ class Decoder:
     def impose(self, tags: Floats, given: list[list[Span]], only_given: tuple[str, ...]) -> None:
         """Make the tags show the given spans, and no other span of the kinds in `only_given`."""
         for kind in only_given:
-            tags[:, :, 2 * KIND[kind] - 1 : 2 * KIND[kind] + 1] = -CERTAIN
+            # What would have been of this kind is no span, rather than one of the next likeliest kind.
+            barred = tags[:, :, 2 * KIND[kind] - 1 : 2 * KIND[kind] + 1]
+            tags[:, :, 0] = np.maximum(tags[:, :, 0], barred.max(-1))
+            barred[:] = -CERTAIN
         for row, spans in enumerate(given):
             for span in spans:
                 inside = np.flatnonzero((self.ends[row] > span.start) & (self.starts[row] < span.end))
@@ -148,13 +152,19 @@ class Decoder:
                 nodes.append(_Node(row, first, last, KIND["figure" if isinstance(item, Figure) else "date"], item))
         return nodes
 
-    def judge(self, head: onnxruntime.InferenceSession, states: Floats, looks: Floats, least: ArrayLike) -> None:
+    def questions(self) -> tuple[Ints, Ints]:
+        """The nodes, and the pairs of them to judge, as the pair head takes them."""
         spans = np.array([(node.row, node.first, node.last, node.kind) for node in self.nodes])
         rows, kinds = spans[:, 0], spans[:, 3]
         wanted = JUDGED[kinds[:, None], kinds] & (rows[:, None] == rows)
         np.fill_diagonal(wanted, False)
-        pairs = np.argwhere(wanted)
-        index = np.cumsum(wanted).reshape(wanted.shape) - 1
+        return spans, np.argwhere(wanted)
+
+    def judge(self, head: onnxruntime.InferenceSession, states: Floats, looks: Floats, least: ArrayLike) -> None:
+        spans, pairs = self.questions()
+        rows, kinds = spans[:, 0], spans[:, 3]
+        index = np.full((len(spans), len(spans)), -1)
+        index[*pairs.T] = np.arange(len(pairs))
         # Two spare pairs in each call: a product with a single row is rounded differently from one with more.
         parts = [
             head.run(None, {"states": states, "looks": looks, "spans": spans, "pairs": np.vstack([part, [[0, 0]] * 2])})
@@ -170,7 +180,7 @@ class Decoder:
         )
         one, two = pairs.T
         chances = ALLOWED[kinds[one], kinds[two]] / (1 + np.exp(-relations.clip(-30, 30)))
-        both_ways = (chances + chances[index[two, one]]) / 2 * (wanted[two, one] & (one < two))[:, None]
+        both_ways = (chances + chances[index[two, one]]) / 2 * ((index[two, one] >= 0) & (one < two))[:, None]
         chances = np.where(SYMMETRIC, both_ways, chances)
         sure = np.array([getattr(node.item, "confidence", 1.0) for node in self.nodes])
         statuses = _softmax(statuses)

@@ -1,6 +1,7 @@
 """Run the int8 model over sentences."""
 
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,19 @@ from tokenizers import Tokenizer
 from finloom.reader.decoder import THRESHOLDS, Decoder, Floats, Parse, Span
 from finloom.reader.tokens import Splitter
 
-TOKENS_A_CALL = 512  # more would spill out of the processor's cache
+TOKENS_A_CALL = 1024  # more would spill out of the processor's cache
+# The quick encoder was pruned from the full one, and reads its word table from that file.
+FULL, QUICK, PAIRS = "full.onnx", "quick.onnx", "pairs.onnx"
+
+
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # planned for one input shape, and ours keep changing
+    # The fused add-and-normalise kernel is several times slower than the two that it replaces.
+    return onnxruntime.InferenceSession(
+        path, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+    )
 
 
 class Model:
@@ -21,24 +34,19 @@ class Model:
     def __init__(self, folder: Path, least: ArrayLike = THRESHOLDS) -> None:
         """`least` is the confidence that an edge needs: one number, or one for each relation."""
         self._least = least
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_mem_pattern = False  # planned for one input shape, and ours keep changing
-        # The fused add-and-normalise kernel is several times slower than the two that it replaces.
-        settings = {"providers": ["CPUExecutionProvider"], "disabled_optimizers": ["SkipLayerNormFusion"]}
-        self._encoder, self._head = (
-            onnxruntime.InferenceSession(folder / name, options, **settings) for name in ("encoder.onnx", "pairs.onnx")
-        )
+        self._session = cache(lambda name: open_session(folder / name))
         self._split = Splitter(Tokenizer.from_file(str(folder / "tokenizer.json")))
 
     def embed(self, words: str) -> Floats:
         """The mean of the words' token states, at unit length."""
         tokens = self._split([words])
-        states = self._encoder.run(None, {"ids": tokens.ids[None], "shapes": tokens.shapes[None]})[1][0]
+        states = self._session(FULL).run(None, {"ids": tokens.ids[None], "shapes": tokens.shapes[None]})[1][0]
         mean = states[1 : max(2, len(states) - 1)].mean(axis=0)
         return np.asarray(mean / np.linalg.norm(mean))
 
-    def parse(self, sentences: list[str], given: list[list[Span]], only_given: tuple[str, ...]) -> list[Parse]:
+    def parse(
+        self, sentences: list[str], given: list[list[Span]], only_given: tuple[str, ...], encoder: str = QUICK
+    ) -> list[Parse]:
         """`given` holds each sentence's spans from elsewhere, which are the only ones of the kinds in `only_given`."""
         parses = [Parse() for _ in sentences]
         if not sentences:
@@ -51,9 +59,11 @@ class Model:
             size = max(1, TOKENS_A_CALL // length)
             for group in (indexes[i : i + size] for i in range(0, len(indexes), size)):
                 at = tokens.bounds[group][:, None] + np.arange(length)
-                tags, states, looks = self._encoder.run(None, {"ids": tokens.ids[at], "shapes": tokens.shapes[at]})
+                tags, states, looks = self._session(encoder).run(
+                    None, {"ids": tokens.ids[at], "shapes": tokens.shapes[at]}
+                )
                 batch = Decoder([parses[i] for i in group], tokens.starts[at], tokens.ends[at], tokens.opens_word[at])
                 batch.impose(tags, [given[i] for i in group], only_given)
                 if batch.find_nodes(tags, [sentences[i] for i in group]):
-                    batch.judge(self._head, states, looks, self._least)
+                    batch.judge(self._session(PAIRS), states, looks, self._least)
         return parses

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from finloom.reader.aliases import merge_names
 from finloom.reader.boundaries import mend_names
-from finloom.reader.decoder import INFORMAL_THRESHOLD, Parse, Span
+from finloom.reader.decoder import INFORMAL_THRESHOLD, THRESHOLD, Parse, Span
 from finloom.reader.external import KINDS, EntityModel
-from finloom.reader.facts import facts_of, mention_of
+from finloom.reader.facts import LOSS, facts_of, mention_of
 from finloom.reader.language import is_english
-from finloom.reader.model import Model
+from finloom.reader.model import FULL, QUICK, Model
 from finloom.reader.references import topic_of
 from finloom.reader.sentences import INFORMAL, Sentence, split_sentences
 from finloom.reader.version import SHIPPED
@@ -19,6 +19,7 @@ from finloom.schema.records import ReaderSettings, Reading
 
 NAMED = ("organization", "person", "place", "product")
 PLAIN = ReaderSettings()
+REMEMBERED = 20_000  # sentences, about 30 MB; publishers repeat their boilerplate from story to story
 
 
 def _assemble(text: str, sentences: list[Sentence], parses: list[Parse]) -> Reading:
@@ -39,6 +40,14 @@ def _assemble(text: str, sentences: list[Sentence], parses: list[Parse]) -> Read
     return reading
 
 
+def _is_hard(sentence: str, parse: Parse) -> bool:
+    """Whether the quick encoder nearly found a fact, or found one about a loss, whose direction it often gets wrong."""
+    confidences = [edge.confidence for edge in parse.edges if edge.relation != "other"]
+    return bool(
+        confidences and (LOSS.search(sentence) or (min(confidences) < THRESHOLD and not INFORMAL.search(sentence)))
+    )
+
+
 class Reader:
     """Reads texts on one thread. A text's reading does not depend on what is read with it."""
 
@@ -46,22 +55,31 @@ class Reader:
         self._model = Model(folder)
         self._wording = Wording(ontology(settings.extension), self._model.embed)
         self._entities = EntityModel(settings.entity_model) if settings.entity_model else None
+        self._parses: dict[str, Parse] = {}
 
     def _given_spans(self, sentence: str) -> list[Span]:
         return (self._entities.spans(sentence) if self._entities else []) + self._wording.users_spans(sentence)
 
     def parse(self, sentences: list[str]) -> list[Parse]:
-        parses = self._model.parse(sentences, list(map(self._given_spans, sentences)), KINDS if self._entities else ())
-        for sentence, parse in zip(sentences, parses, strict=True):
-            if parse.edges and INFORMAL.search(sentence):
-                parse.edges = [e for e in parse.edges if e.confidence >= INFORMAL_THRESHOLD or e.relation == "other"]
+        given = {sentence: self._given_spans(sentence) for sentence in sentences}
+
+        def run(encoder: str, chosen: list[str]) -> dict[str, Parse]:
+            found = self._model.parse(chosen, [given[s] for s in chosen], KINDS if self._entities else (), encoder)
+            return dict(zip(chosen, found, strict=True))
+
+        parses = run(QUICK, list(given))
+        parses |= run(FULL, [sentence for sentence, parse in parses.items() if _is_hard(sentence, parse)])
+        for sentence, parse in parses.items():
+            least = INFORMAL_THRESHOLD if parse.edges and INFORMAL.search(sentence) else THRESHOLD
+            parse.edges = [edge for edge in parse.edges if edge.confidence >= least or edge.relation == "other"]
             self._wording.apply(sentence, parse)
-        return parses
+        return [parses[sentence] for sentence in sentences]
 
     def read(self, texts: list[str]) -> list[Reading]:
         split = [split_sentences(text) if is_english(text) else None for text in texts]
-        distinct = list(dict.fromkeys(sentence.words for sentences in split for sentence in sentences or ()))
-        parses = dict(zip(distinct, self.parse(distinct), strict=True))
+        parses = self._parses = self._parses if len(self._parses) < REMEMBERED else {}
+        new = list(dict.fromkeys(s.words for sentences in split for s in sentences or () if s.words not in parses))
+        parses.update(zip(new, self.parse(new), strict=True))
         return [
             Reading(is_english=False) if found is None else _assemble(text, found, [parses[s.words] for s in found])
             for text, found in zip(texts, split, strict=True)

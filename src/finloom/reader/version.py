@@ -7,7 +7,7 @@ from pathlib import Path
 from finloom.schema.records import ReaderSettings
 
 SHIPPED = Path(__file__).parent / "weights"
-RULES_VERSION = 3  # raise it with any change to the rules or word lists that changes a reading
+RULES_VERSION = 4  # raise it with any change to the rules or word lists that changes a reading
 
 
 def reader_version(settings: ReaderSettings) -> str:

@@ -49,6 +49,8 @@ class Market:
 
     @classmethod
     def named(cls, code: str) -> "Market":
+        if code.upper() == DEFAULT_MARKET:  # loading the calendars takes half a second
+            return cls(DEFAULT_MARKET, "America/New_York", time(9, 30), time(16))
         calendar = _any_calendar(code.upper())
         opens_at, closes_at = (max(at for _, at in times) for times in (calendar.open_times, calendar.close_times))
         return cls(code.upper(), str(calendar.tz), opens_at, closes_at)
