@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from finloom.schema.errors import FinloomError, NotFound, StoreError
+from finloom.web import corrections, routes
 from finloom.web.answers import answer
 from finloom.web.explorer import Explorer
 from finloom.web.guard import Guard
@@ -18,7 +19,6 @@ from finloom.web.jobs import Pending
 from finloom.web.page import mount
 from finloom.web.parameters import refuse_unknown
 from finloom.web.reference import reference
-from finloom.web.routes import router
 
 LARGEST_BODY = 2_000_000  # bytes: room for the longest paste, however it is escaped
 DESCRIPTION = (
@@ -74,7 +74,9 @@ def create_app(explorer: Explorer, token: str | None = None) -> FastAPI:
         exception_handlers=dict.fromkeys([FinloomError, Pending, RequestValidationError], _explain),
     )
     app.state.explorer = explorer
-    app.include_router(router, dependencies=[Depends(refuse_unknown)])
+    refusals: dict[int | str, dict[str, Any]] = {"4XX": {"description": "`detail` says what is wrong."}}
+    for router in (routes.router, corrections.router):
+        app.include_router(router, dependencies=[Depends(refuse_unknown)], responses=refusals)
     app.get("/docs", include_in_schema=False)(lambda: reference(app.openapi()))
     mount(app, explorer)
     app.add_middleware(_without_blanks)

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Response
 from finloom.web import parameters as p
 from finloom.web.answers import answer, page
 
-router = APIRouter()
+router = APIRouter(prefix="/api")
 
 
 @router.get("/corrections")

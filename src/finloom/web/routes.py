@@ -10,7 +10,6 @@ from pandas import DataFrame
 from finloom.api.notes import collected
 from finloom.api.view import View
 from finloom.store.questions import note_empty
-from finloom.web import corrections
 from finloom.web import parameters as p
 from finloom.web.answers import answer, nodes_of, page, paged
 from finloom.web.explorer import ticker_of
@@ -19,7 +18,7 @@ from finloom.web.explorer import ticker_of
 REPORT_POLICY = "sandbox allow-scripts allow-downloads; frame-ancestors 'self'"
 SLOW: dict[int | str, dict[str, Any]] = {202: {"description": "It is being worked out. Ask again."}}
 
-router = APIRouter(prefix="/api", responses={"4XX": {"description": "`detail` says what is wrong."}})
+router = APIRouter(prefix="/api")
 
 
 def _or_why(what: str, view: View, ask: Callable[[View], DataFrame]) -> DataFrame:
@@ -245,6 +244,3 @@ def reports(explorer: p.Served, limit: p.Limit = 100, offset: p.Offset = 0) -> R
 def report(explorer: p.Served, report_id: str) -> Response:
     """A saved report, as HTML."""
     return Response(explorer.report(report_id), 200, {"Content-Security-Policy": REPORT_POLICY}, "text/html")
-
-
-router.include_router(corrections.router)
