@@ -146,7 +146,8 @@ class Database:
                     yield connection
         except FAILURES as error:
             raise StoreError(f"{self.name}: {error}. What was stored before is intact.") from None
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":  # how DuckDB passes on a Ctrl-C
+        except (RuntimeError, duckdb.InvalidInputException) as error:
+            # DuckDB passes on a Ctrl-C as one of these: in a query, or while it reads an Arrow table.
+            if str(error) == "Query interrupted" or "failed: KeyboardInterrupt" in str(error):
                 raise KeyboardInterrupt from None
             raise
