@@ -101,10 +101,7 @@ def audit(
         return [Plan.of(chosen, each, features, without, window, progress) for each in models]
 
     cuts = [store.market.instant(when) for when in ([as_of] if isinstance(as_of, str | date) else as_of)]
-    first = plans()[0]
-    return auditing.audit(
-        store, plans, auditing.checked_cuts(store, first, cuts) if cuts else auditing.default_cuts(store, first)
-    )
+    return auditing.audit(store, plans, cuts)
 
 
 def stance(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from finloom.forecast.fits import Fits
 from finloom.forecast.plan import Plan
+from finloom.forecast.protocols import Dataset
 from finloom.forecast.walkforward import WalkForward
 from finloom.schema.errors import InputError, NotEnoughData
 from finloom.store.futures import FUTURES, other_future
@@ -16,6 +17,7 @@ from finloom.store.view import View
 
 TOLERANCE = 1e-6  # as a share of an output's spread over the cases
 Plans = Callable[[], Sequence[Plan]]
+Forecasts = dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,13 +50,12 @@ class Audit:
         return self.summary()
 
 
-def default_cuts(view: View, plan: Plan) -> list[datetime]:
+def _default_cuts(view: View, plan: Plan, dataset: Dataset) -> list[datetime]:
     """The first origins of an early and a late fold.
 
     Only at a fold's first origin does a label that reaches into the fold show, and only at an origin itself a feature
     that looks one step ahead.
     """
-    dataset = plan.task.dataset(view, plan.all_inputs)
     starts = WalkForward(view, plan, dataset, Fits()).ready_starts()
     if not (starts := [start for start in starts if start < dataset.cases.keys["origin"].max()]):
         raise NotEnoughData(
@@ -63,9 +64,9 @@ def default_cuts(view: View, plan: Plan) -> list[datetime]:
     return sorted({starts[len(starts) // 3], starts[-1 - len(starts) // 5]})
 
 
-def checked_cuts(view: View, plan: Plan, cuts: Sequence[datetime]) -> Sequence[datetime]:
+def _checked_cuts(dataset: Dataset, cuts: Sequence[datetime]) -> Sequence[datetime]:
     """With no future to change, any model would pass."""
-    origins = plan.task.dataset(view, plan.all_inputs).cases.keys["origin"]
+    origins = dataset.cases.keys["origin"]
     if max(cuts) >= origins.max():
         raise NotEnoughData(
             f"No case comes after {max(cuts):%Y-%m-%d %H:%M} UTC, so an audit there would prove nothing. "
@@ -74,21 +75,29 @@ def checked_cuts(view: View, plan: Plan, cuts: Sequence[datetime]) -> Sequence[d
     return cuts
 
 
-def _forecasts(view: View, plans: Sequence[Plan], cut: datetime) -> dict[str, pd.DataFrame]:
+def _forecasts(view: View, plans: Sequence[Plan], cut: datetime, built: Dataset | None = None) -> Forecasts:
     """Each plan's outputs by their keys. Whole folds are predicted, as they are in an evaluation."""
-    dataset, rows = plans[0].task.audited(view, plans[0].all_inputs, cut)
+    dataset, rows = plans[0].task.audited(view, plans[0].all_inputs, cut, built)
     if not rows.any():
         raise NotEnoughData(f"No case has an origin by {cut:%Y-%m-%d %H:%M} UTC. Choose a later --as-of.")
     keys, whole = dataset.cases.keys[rows], np.isin(dataset.fold, dataset.fold[rows])
     index = pd.MultiIndex.from_frame(keys.assign(copy=keys.groupby(list(keys), dropna=False).cumcount()))
     fits = Fits()
-    found: dict[str, pd.DataFrame] = {}
+    found: Forecasts = {}
     for plan in plans:
         outputs, _ = WalkForward(view, plan, dataset, fits).outputs(plan.models, plan.inputs, whole)
         # Two settings of one estimator have one name.
         name = plan.name if plan.name not in found else f"{plan.name} ({len(found) + 1})"
         found[name] = outputs.loc[keys.index].set_axis(index)
     return found
+
+
+def _real_forecasts(view: View, plans: Plans, cuts: Sequence[datetime]) -> list[tuple[datetime, Forecasts]]:
+    """Those at each cut. One dataset serves them all, and is let go before the altered ones are built."""
+    plan = plans()[0]
+    dataset = plan.task.dataset(view, plan.all_inputs)
+    cuts = _checked_cuts(dataset, cuts) if cuts else _default_cuts(view, plan, dataset)
+    return [(cut, _forecasts(view, plans(), cut, dataset)) for cut in cuts]
 
 
 def _compare(real: pd.DataFrame, other: pd.DataFrame, same_cases: bool) -> tuple[int, int, str | None]:
@@ -112,8 +121,8 @@ def _compare(real: pd.DataFrame, other: pd.DataFrame, same_cases: bool) -> tuple
 def audit(view: View, plans: Plans, cuts: Sequence[datetime]) -> Audit:
     """`plans` makes the models anew for each run, so that one that reads the store itself reads the altered copy."""
     rows, same_cases = [], plans()[0].task.cases_known_at_origin
-    for cut in cuts:
-        real, again = _forecasts(view, plans(), cut), None
+    for cut, real in _real_forecasts(view, plans, cuts):
+        again: Forecasts | None = None
         for future in FUTURES:
             with other_future(view, cut, future):
                 try:

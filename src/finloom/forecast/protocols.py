@@ -47,6 +47,11 @@ class Cases:
             self, features=self.features[[column for columns in kept.values() for column in columns]], groups=kept
         )
 
+    def silenced(self, group: str) -> Self:
+        """As if one input said nothing. Its columns stay, blank, since a model was fitted with them."""
+        others = {name: columns for name, columns in self.groups.items() if name != group}
+        return replace(self, features=self.features.assign(**dict.fromkeys(self.groups[group], np.nan)), groups=others)
+
 
 @dataclass(frozen=True)
 class Dataset:

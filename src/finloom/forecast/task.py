@@ -149,12 +149,13 @@ class Task(ABC):
         """The rows of a live forecast, in the order to read them and, if `reasons`, with columns that say why."""
         return self.publish(cases.keys, outputs)
 
-    def audited(self, view: View, inputs: Sequence[str], cut: datetime) -> tuple[Dataset, Mask]:
+    def audited(self, view: View, inputs: Sequence[str], cut: datetime, built: Dataset | None) -> tuple[Dataset, Mask]:
         """The cases whose outputs must not change with what comes after `cut`: those up to it, in its fold.
 
-        The view is not cut, so that the audit tests the same code as an evaluation runs.
+        The view is not cut, so that the audit tests the same code as an evaluation runs. `built` is its dataset,
+        if that is at hand.
         """
-        dataset = self.dataset(view, inputs)
+        dataset = built or self.dataset(view, inputs)
         before = np.asarray(dataset.cases.keys["origin"] <= cut)
         return dataset, before & (dataset.fold == dataset.fold[before].max(initial=-1))
 

@@ -113,9 +113,9 @@ def _yfinance_rows(line: int, cells: list[str], fields: list[str], tickers: list
         yield Row(line, {"date": cells[0], "ticker": wanted, **own})
 
 
-def read_rows(file: File, options: SourceOptions) -> Iterator[Row | Block | Problem]:
+def read_rows(file: File, options: SourceOptions, layout: Layout | None = None) -> Iterator[Row | Block | Problem]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_TEXT))
-    layout = find_layout(file, options)
+    layout = layout or find_layout(file, options)
     if layout.kind not in (None, "documents"):
         content = file.content()
         found = find_columns(tuple(layout.header), "prices", options.columns) if layout.kind == "prices" else {}

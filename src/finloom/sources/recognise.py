@@ -61,8 +61,11 @@ def read_file(file: File, options: SourceOptions) -> Iterator[Document | Table |
     if read_text or not (read_rows := _format(file, options)):
         yield from (read_text or read_plain)(file, options)
         return
-    title = "".join(delimited.find_layout(file, options).title) if read_rows is delimited.read_rows else ""
-    rows = read_rows(file, options)
+    if read_rows is delimited.read_rows:
+        layout = delimited.find_layout(file, options)
+        title, rows = "".join(layout.title), delimited.read_rows(file, options, layout)
+    else:
+        title, rows = "", read_rows(file, options)
     # Rows of JSON need not have the same keys, so one bad row at the top must not decide the kind.
     top: list[Row | Block | Problem] = []
     kind, header = None, None

@@ -143,7 +143,7 @@ class Links(Task):
 
         return suggestions(view, model, cases, top=self.top, unstated=self.unstated, reasons=reasons)
 
-    def audited(self, view: View, inputs: Sequence[str], cut: datetime) -> tuple[Dataset, Mask]:
+    def audited(self, view: View, inputs: Sequence[str], cut: datetime, built: Dataset | None) -> tuple[Dataset, Mask]:
         """The last origin's real cases come from the future that an audit changes, so it asks about earlier facts."""
         timeline = self._timeline(view)
         origin = timeline.origin_at(cut)

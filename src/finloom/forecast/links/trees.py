@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from finloom.forecast.boosting import REPEATABLE
 from finloom.forecast.links.examples import Examples, Floats
 from finloom.forecast.links.history import Scores
 from finloom.forecast.protocols import State
@@ -18,9 +19,7 @@ SETTINGS = {
     "feature_pre_filter": False,
     "lambda_l2": 50.0,
     "max_bin": 63,
-    "deterministic": True,
-    "force_col_wise": True,
-    "verbosity": -1,
+    **REPEATABLE,
 }
 
 

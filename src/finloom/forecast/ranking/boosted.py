@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from finloom.forecast.boosting import REPEATABLE
 from finloom.forecast.fits import digest_of
 from finloom.forecast.protocols import Cases, State
 
@@ -33,10 +34,8 @@ class Boosted:
             "lambda_l2": 10.0,
             "max_bin": 63,
             "seed": self.seed,
-            "deterministic": True,
-            "force_col_wise": True,
             "num_threads": int(len(cases) < FEW_CASES),
-            "verbosity": -1,
+            **REPEATABLE,
         }
         key = digest_of(repr(self), cases)
         self._booster = _GROWN[key] = _GROWN.get(key) or lightgbm.train(

@@ -30,8 +30,7 @@ def effects(task: Task, model: Model, cases: Cases, scores: np.ndarray) -> pd.Da
     found, probe = {}, replace(cases)
     task.predict(model, probe)
     if "context" in vars(probe):
-        for group in cases.groups:
-            found[group] = effect(replace(cases, groups={g: c for g, c in cases.groups.items() if g != group}))
+        found = {group: effect(cases.silenced(group)) for group in cases.groups}
     else:
         for name, values in cases.features.items():
             if values.nunique() > 1:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from finloom.forecast.boosting import REPEATABLE
 from finloom.forecast.protocols import Cases, State
 from finloom.forecast.revenue.statements import Floats
 from finloom.schema.errors import UsageError
@@ -59,9 +60,8 @@ class Boosted:
     def fit(self, cases: Cases) -> Self:
         import lightgbm
 
-        settings = {"objective": "binary", "learning_rate": 0.05, "num_leaves": 15, "seed": self.seed}
-        quiet = {"deterministic": True, "force_col_wise": True, "verbosity": -1}
-        self._booster = lightgbm.train(settings | quiet, lightgbm.Dataset(self._table(cases), cases.target), self.trees)
+        settings = {"objective": "binary", "learning_rate": 0.05, "num_leaves": 15, "seed": self.seed, **REPEATABLE}
+        self._booster = lightgbm.train(settings, lightgbm.Dataset(self._table(cases), cases.target), self.trees)
         return self
 
     def predict(self, cases: Cases) -> Floats:

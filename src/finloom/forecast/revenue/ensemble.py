@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from finloom.forecast.boosting import REPEATABLE
 from finloom.forecast.protocols import Cases, State
 from finloom.forecast.revenue.history import UNITLESS
 from finloom.forecast.revenue.statements import Floats
@@ -24,9 +25,7 @@ TREES = {
     "extra_trees": True,
     "lambda_l2": 10.0,
     "max_bin": 63,
-    "deterministic": True,
-    "force_col_wise": True,
-    "verbosity": -1,
+    **REPEATABLE,
 }
 
 

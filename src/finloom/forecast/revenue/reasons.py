@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,12 +21,8 @@ Told = Iterator[tuple[int, str]]
 
 def effects(cases: Cases, predict: Callable[[Cases], Floats]) -> pd.DataFrame:
     """What each probability would lose if one input said nothing. This asks nothing of a model but `predict`."""
-    whole, found = predict(cases), {}
-    for group, columns in cases.groups.items():
-        if group != "statements":
-            others = {name: kept for name, kept in cases.groups.items() if name != group}
-            blank = cases.features.assign(**dict.fromkeys(columns, np.nan))
-            found[group] = whole - predict(replace(cases, features=blank, groups=others))
+    whole = predict(cases)
+    found = {group: whole - predict(cases.silenced(group)) for group in cases.groups if group != "statements"}
     return pd.DataFrame(found, cases.keys.index)
 
 
