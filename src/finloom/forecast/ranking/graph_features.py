@@ -5,21 +5,21 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from finloom.forecast.ranking import neighbours, text_features
+from finloom.forecast.ranking.knowledge import Knowledge
 from finloom.forecast.ranking.price_features import relative
 from finloom.forecast.ranking.risk import Risk
 from finloom.forecast.ranking.text_features import HALF_LIVES, Group
 from finloom.forecast.stance.consensus import votes_for_ranking
 from finloom.forecast.stance.patterns import load_patterns
-from finloom.store.view import View
 
 
-def graph_features(view: View, risk: Risk, groups: Sequence[str]) -> Iterator[tuple[str, Group]]:
-    """Those of the groups for which the view has any row. It must link each with only the texts known with it."""
-    panel = risk.panel
+def graph_features(knowledge: Knowledge, risk: Risk, groups: Sequence[str]) -> Iterator[tuple[str, Group]]:
+    """Those of the groups for which the view has any row."""
+    view, panel = knowledge.view, risk.panel
     wanted = [name for name in neighbours.NEIGHBOURS if name in groups]
     signals: dict[str, pd.DataFrame] = {}
     if wanted or "events" in groups:
-        facts = text_features.believed(view.edges())
+        facts = knowledge.facts
         if "events" in groups and len(events := text_features.events(panel, facts)):
             yield "events", text_features.event_features(panel, events)
         for name in wanted:
@@ -28,7 +28,7 @@ def graph_features(view: View, risk: Risk, groups: Sequence[str]) -> Iterator[tu
                 if "events" in groups and "events" not in signals:
                     signals["events"] = text_features.decayed(text_features.net_events(panel, events), HALF_LIVES[0])
                 yield name, neighbours.neighbour_features(panel, name, ties, signals)
-    if "tone" in groups and len(tone := view.tone()):
+    if "tone" in groups and len(tone := knowledge.tone):
         yield "tone", text_features.tone_features(panel, tone)
     if "stance" in groups and (votes := votes_for_ranking(view, load_patterns())) is not None:
         yield "stance", text_features.stance_features(panel, votes)

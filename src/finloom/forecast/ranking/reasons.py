@@ -8,11 +8,12 @@ import pandas as pd
 
 from finloom.forecast.protocols import Cases, Model
 from finloom.forecast.ranking import neighbours, text_features
+from finloom.forecast.ranking.hkge.history import Histories
+from finloom.forecast.ranking.knowledge import Knowledge
 from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.task import Task
 from finloom.reader.sentences import split_sentences
 from finloom.store.evidence import recent_facts_and_ties, toned_mentions
-from finloom.store.view import View
 
 MOST_FEATURES, MOST_SENTENCES = 3, 2
 RECENT = pd.Timedelta(days=90)
@@ -40,11 +41,11 @@ def effects(task: Task, model: Model, cases: Cases, scores: np.ndarray) -> pd.Da
 
 
 class Sources:
-    """The weightiest sentence behind a feature of a stock, at the panel's last close."""
+    """The weightiest sentence behind a feature of a stock, at the close of the panel's day `today`."""
 
-    def __init__(self, view: View, panel: Panel) -> None:
-        self._view, self._panel, self._today = view, panel, len(panel.closes) - 1
-        self._since = panel.closes[-1] - RECENT
+    def __init__(self, knowledge: Knowledge, panel: Panel, today: int) -> None:
+        self._knowledge, self._panel, self._today = knowledge, panel, today
+        self._view, self._since = knowledge.view.as_of(panel.closes[today]), panel.closes[today] - RECENT
         self._weighed: dict[str, pd.DataFrame] = {}
 
     @cached_property
@@ -64,7 +65,7 @@ class Sources:
         kind, _, days = feature.rpartition("_")
         if group in neighbours.NEIGHBOURS:
             rows = neighbours.links(self._panel, self._facts, group).query(f"until > {self._today}")
-            fared = self._panel.trailing(int(days) if days.isdigit() else 1).iloc[-1]
+            fared = self._panel.trailing(int(days) if days.isdigit() else 1).iloc[self._today]
             if days == "events":
                 fared = self._events.groupby("column")["sign"].sum().reindex(fared.index, fill_value=0)
             return rows.assign(weight=(fared - fared.mean()).fillna(0).to_numpy()[rows["peer"]])
@@ -95,11 +96,14 @@ class Sources:
         return f"{row['known_at'].tz_convert(self._view.market.zone):%Y-%m-%d}: {words}"
 
 
-def reasons(view: View, panel: Panel, cases: Cases, moved: pd.DataFrame, columns: np.ndarray) -> pd.DataFrame:
-    """For each row of `moved` and its column of the panel, the lists `reasons` and `evidence`."""
+def reasons(cases: Cases, moved: pd.DataFrame) -> pd.DataFrame:
+    """For the cases of one origin and their rows of `moved`, the lists `reasons` and `evidence`."""
+    histories = cases.context_at
+    assert isinstance(histories, Histories)
+    places = histories.places.loc[cases.keys.index]
     group_of = {feature: group for group, features in cases.groups.items() for feature in (group, *features)}
-    sources, rows = Sources(view, panel), []
-    for (_, row), column in zip(moved.iterrows(), columns, strict=True):
+    sources, rows = Sources(histories.knowledge, histories.panel, places["day"].max()), []
+    for (_, row), column in zip(moved.iterrows(), places["column"], strict=True):
         ordered = row[row.abs() > 1e-9].sort_values(key=abs, ascending=False, kind="stable")
         evidence: dict[str, str] = {}
         for name, effect in ordered.items():

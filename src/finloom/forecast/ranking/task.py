@@ -20,6 +20,7 @@ from finloom.forecast.ranking.factor import Factor
 from finloom.forecast.ranking.graph_features import graph_features
 from finloom.forecast.ranking.hkge import VARIANTS
 from finloom.forecast.ranking.hkge.history import Histories
+from finloom.forecast.ranking.knowledge import Knowledge
 from finloom.forecast.ranking.neighbours import NEIGHBOURS
 from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.ranking.price_features import price_features
@@ -107,7 +108,7 @@ class Ranking(Task):
         panel = Panel.of(view.prices())
         risk, ranked = Risk(panel), universe.ranked(view, panel, self.universe)
         day, column = np.nonzero(ranked.to_numpy())
-        linked = replace(view, dated_links=True)
+        knowledge = Knowledge(replace(view, dated_links=True))
         features: dict[str, np.ndarray] = {}
         groups: dict[str, list[str]] = {name: [] for name in inputs}
         covered = {name: np.full(len(day), name == "prices") for name in inputs}
@@ -122,7 +123,7 @@ class Ranking(Task):
 
         if "prices" in inputs:
             add("prices", price_features(risk))
-        for group, (matrices, reach) in graph_features(linked, risk, inputs):
+        for group, (matrices, reach) in graph_features(knowledge, risk, inputs):
             add(group, matrices.items())
             covered[group] = of_cases(reach)
         table = np.array(list(features.values()), np.float32).reshape(-1, len(day)).T
@@ -132,7 +133,7 @@ class Ranking(Task):
                 pd.DataFrame({"origin": panel.closes[day], "ticker": panel.ticker(day, column)}),
                 pd.DataFrame(table, columns=list(features), copy=False),
                 groups,
-                Histories(linked, panel, pd.DataFrame({"day": day, "column": column}), self.horizon).at,
+                Histories(knowledge, panel, pd.DataFrame({"day": day, "column": column}), self.horizon),
             ),
             day // self.refit,
             pd.DataFrame(
@@ -208,11 +209,8 @@ class Ranking(Task):
         if reasons:
             from finloom.forecast.ranking import reasons as why
 
-            then = replace(view.as_of(frame["origin"][0]), dated_links=True)
-            panel = Panel.of(then.prices())
-            columns = np.flatnonzero(universe.ranked(then, panel, self.universe).iloc[-1])
             moved = why.effects(self, model, cases, frame["score"].to_numpy())
-            frame = frame.join(why.reasons(then, panel, cases, moved, columns))
+            frame = frame.join(why.reasons(cases, moved))
         if about:
             frame = frame[frame["ticker"].isin([ticker_key(ticker) for ticker in about])]
         return frame.sort_values("score", ascending=False, kind="stable")

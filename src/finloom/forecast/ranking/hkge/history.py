@@ -9,23 +9,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from finloom.forecast.ranking.hkge.indicators import channels
+from finloom.forecast.ranking.knowledge import Knowledge
+from finloom.forecast.ranking.neighbours import ENDS, NEIGHBOURS
 from finloom.forecast.ranking.panel import Panel
-from finloom.forecast.ranking.text_features import believed
-from finloom.store.view import View
 
 MEMORY = 5  # trading days for which an event stays in the graph
 CLEAR_TONE = 0.2
 TRIPLE = ["head", "relation", "tail"]
-# The inputs that let a fact's tail hear from its head, and its head from its tail.
-# Any other fact is a tie of partners if it always holds, and else an event.
-INPUTS = {
-    "supplies": ("suppliers", "customers"),
-    "competes_with": ("competitors", "competitors"),
-    **dict.fromkeys(["collaborates_with", "contracts_with"], ("partners", "partners")),
-    "in_sector": ("sector", "sector"),
-    "good_tone": ("", "tone"),
-    "bad_tone": ("", "tone"),
-}
+# For each input: its relations, and the ends that hear from the other. Any other fact is heard at both ends, as a tie
+# of partners if it always holds, and else as an event.
+HEARD = {**NEIGHBOURS, "sector": (["in_sector"], ENDS), "tone": (["good_tone", "bad_tone"], ["subject"])}
 
 
 @dataclass(frozen=True)
@@ -74,11 +67,17 @@ def _tone(tone: pd.DataFrame, panel: Panel) -> pd.DataFrame:
     )
 
 
+def _is_heard(facts: pd.DataFrame, end: str, inputs: Sequence[str]) -> pd.Series:
+    named = [relation for relations, _ in HEARD.values() for relation in relations]
+    heard = [r for name, (relations, ends) in HEARD.items() if name in inputs and end in ends for r in relations]
+    return facts["relation"].isin(heard) | (~facts["relation"].isin(named) & facts["input"].isin(inputs))
+
+
 @dataclass
 class Histories:
-    """Reads the view only if a model asks for a context. It must link each row with only the texts known with it."""
+    """Called with an instant and inputs, it gives the context. Nothing is worked out until then."""
 
-    view: View
+    knowledge: Knowledge
     panel: Panel
     places: pd.DataFrame
     horizon: int
@@ -89,18 +88,15 @@ class Histories:
 
     @cached_property
     def _facts(self) -> pd.DataFrame:
-        view, edges = self.view, believed(self.view.edges())
+        edges, tone = self.knowledge.facts, self.knowledge.tone
         names = {"subject_id": "head", "object_id": "tail", "subject_type": "head_type", "object_type": "tail_type"}
-        facts = pd.concat([edges.rename(columns=names), _tone(view.tone(), self.panel)], ignore_index=True)
-        return _spells(facts, self.panel, view.market.zone)
+        facts = pd.concat([edges.rename(columns=names), _tone(tone, self.panel)], ignore_index=True)
+        return _spells(facts, self.panel, self.knowledge.view.market.zone)
 
-    def at(self, instant: pd.Timestamp, inputs: Sequence[str]) -> History:
+    def __call__(self, instant: pd.Timestamp, inputs: Sequence[str]) -> History:
         days = int(self.panel.closes.searchsorted(instant, "right"))
         facts = self._facts[self._facts["day"] < days]
-        allowed = {
-            way: facts["relation"].map({r: pair[end] for r, pair in INPUTS.items()}).fillna(facts["input"]).isin(inputs)
-            for end, way in enumerate(["along", "against"])
-        }
+        allowed = {"along": _is_heard(facts, "object", inputs), "against": _is_heard(facts, "subject", inputs)}
         facts = facts.assign(until=facts["until"].clip(upper=days), **allowed).query("along or against")
         companies = self.panel.securities["company"].to_numpy(object)
         prices = self._channels[:days] if "prices" in inputs else np.zeros_like(self._channels[:days])
