@@ -1,6 +1,6 @@
 """The shared evaluation, on a task that is unlike ranking: classes, a pooled loss, its own dates and a context."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -148,3 +148,10 @@ def test_the_interval_covers_the_truth_for_overlapping_outcomes():
     found = [estimates(part, lambda tallies: {n: v.mean(-1) for n, v in tallies.items()}, 20) for part in parts]
     intervals = [estimate.interval for part in found for estimate in part.values()]
     assert 0.9 <= np.mean([low <= 0 <= high for low, high in intervals]) < 0.99
+
+
+def test_an_interval_stays_within_what_its_metric_can_be():
+    one_loss = pd.DataFrame({"net": np.where(np.arange(40) == 7, -0.2, 0.01)})
+    found = estimates(one_loss, lambda tallies: {"drawdown": -tallies["net"].min(-1).clip(max=0)}, 10)["drawdown"]
+    assert found.interval[0] == 0 < found.value < found.interval[1]
+    assert (replace(found, draws=found.draws / 2) - found).interval[0] < 0
