@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from finloom.forecast.ranking.text_features import believed
+from finloom.forecast.ties import edges_with_ends
 from finloom.store.view import View
 
 
@@ -21,7 +22,7 @@ class Knowledge:
 
     @cached_property
     def facts(self) -> pd.DataFrame:
-        return believed(self.view.edges())
+        return believed(edges_with_ends(self.view))
 
     @cached_property
     def tone(self) -> pd.DataFrame:

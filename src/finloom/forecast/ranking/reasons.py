@@ -53,6 +53,12 @@ class Sources:
         return text_features.believed(recent_facts_and_ties(self._view, self._since))
 
     @cached_property
+    def _ties(self) -> pd.DataFrame:
+        """The facts, each with the end that a later one gave it."""
+        keys = ["fact_id", "known_at", "subject_id", "object_id"]
+        return self._facts.drop(columns="holds_until").merge(self._knowledge.facts[[*keys, "holds_until"]], on=keys)
+
+    @cached_property
     def _events(self) -> pd.DataFrame:
         return text_features.events(self._panel, self._facts[self._facts["known_at"] >= self._since])
 
@@ -64,7 +70,7 @@ class Sources:
         """The rows that went into a feature, each with its `weight` in it."""
         kind, _, days = feature.rpartition("_")
         if group in neighbours.NEIGHBOURS:
-            rows = neighbours.links(self._panel, self._facts, group).query(f"until > {self._today}")
+            rows = neighbours.links(self._panel, self._ties, group).query(f"until > {self._today}")
             fared = self._panel.trailing(int(days) if days.isdigit() else 1).iloc[self._today]
             if days == "events":
                 fared = self._events.groupby("column")["sign"].sum().reindex(fared.index, fill_value=0)

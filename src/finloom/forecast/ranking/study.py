@@ -12,6 +12,7 @@ from finloom.forecast.ranking import neighbours
 from finloom.forecast.ranking.panel import Panel
 from finloom.forecast.ranking.text_features import believed
 from finloom.forecast.ranking.universe import LEAST_STOCKS, WARM_UP
+from finloom.forecast.ties import edges_with_ends
 from finloom.schema.errors import NotEnoughData, UsageError, check_choice
 from finloom.schema.ontology import STATUSES, ontology
 from finloom.store.view import View
@@ -135,7 +136,7 @@ def _sentence(span: str, estimate: Estimate) -> str:
 
 def study(view: View, question: Question, since: datetime | None) -> EventStudy:
     check_choice("relation", question.relation, view.relations())
-    panel, edges = Panel.of(view.prices()), replace(view, dated_links=True).edges()
+    panel, edges = Panel.of(view.prices()), edges_with_ends(replace(view, dated_links=True))
     if len(panel.securities) < LEAST_STOCKS:
         raise NotEnoughData(f"A study needs {LEAST_STOCKS} stocks for a market; the store has {len(panel.securities)}.")
     facts = edges[edges["status"] == question.status] if question.status else believed(edges)

@@ -9,6 +9,7 @@ from finloom.forecast.revenue.history import Features, Track, levels
 from finloom.forecast.revenue.questions import DAY
 from finloom.forecast.revenue.signals import SIGNALS
 from finloom.forecast.revenue.statements import Floats, Ints, Statements, days, instants
+from finloom.forecast.ties import edges_with_ends
 from finloom.store.view import View
 
 NEAR = 0.4  # in logs: a guided level further from the expected one is of a year, a segment or another currency
@@ -43,7 +44,7 @@ class News:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        edges = self._view.edges()
+        edges = edges_with_ends(self._view)
         return edges[~edges["status"].isin(["denied", "rumoured"])].assign(at=lambda rows: instants(rows["known_at"]))
 
     def _placed(self, rows: pd.DataFrame, company: str, span: int | None = None) -> pd.DataFrame:
