@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from finloom.schema.errors import StoreError
 from finloom.store.database import Connection, Database, literal, scratch_connection
+from finloom.store.moment import Moment
 from finloom.store.session import Session
 from finloom.store.source import SUFFIXES, stamp
-from finloom.store.view import View
 from finloom.store.workspace import Definition, Workspace, definitions
 from finloom.store.writer import SOURCE_TABLES
 
@@ -123,7 +123,7 @@ class Replica:
             path = literal(self._folder / "prepared")
             cursor.execute(f"ATTACH IF NOT EXISTS {path} AS prepared (TYPE duckdb, ROW_GROUP_SIZE {ROW_GROUP})")
             workspace = Workspace(cursor, definitions("versions"))
-            session = Session(workspace, self._database.market, View(self._database).variables)
+            session = Session(workspace, self._database.market, Moment(self._database).variables)
             session.set(with_history=True)
             session.keep("dated_facts")
             tables = {name: "ALL" for name in UNLESS_EMPTY if not session.has_rows(name)} | PREPARED

@@ -1,89 +1,37 @@
-"""The store as of an instant. Everything that reads the store reads it through a `View`."""
+"""The tables of a store as of an instant. Everything that reads the store reads it through a `View`."""
 
 import logging
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Literal, Self
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
-from finloom.schema.clock import Market, When
+from finloom.schema.clock import When
 from finloom.schema.errors import InputError, check_choice
 from finloom.schema.inputs import Turn
 from finloom.schema.names import ticker_key
 from finloom.schema.ontology import ontology
 from finloom.schema.records import ReaderSettings
 from finloom.store import overview, queries, sandbox
-from finloom.store.database import Database, literal
+from finloom.store.database import literal
 from finloom.store.frames import as_frame, with_periods
 from finloom.store.lookup import cleaned, find_entities, narrow_to_ticker, terms
+from finloom.store.moment import END_OF_TIME, Moment
 from finloom.store.questions import BASES, Page, Test, ask, fact_tests
-from finloom.store.session import Session
-from finloom.store.source import Original, Source
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+__all__ = ["END_OF_TIME", "View"]
+
 log = logging.getLogger("finloom")
 
-END_OF_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 
-
-@dataclass(frozen=True)
-class View:
-    """The rows with `known_at <= instant`. Tables come as pandas DataFrames, with times in UTC.
-
-    With `dated_links`, each row is linked to companies using only the texts known with it, so that one view can serve
-    every earlier origin of a forecast. Without `with_derived`, the facts that follow from figures are not worked out.
-    `source` gives what each query reads, such as a replica; by default, the store's file.
-    """
-
-    database: Database
-    instant: datetime = END_OF_TIME
-    with_backdated: bool = True
-    dated_links: bool = False
-    with_derived: bool = True
-    source: Callable[[], Source] | None = None
-
-    @property
-    def market(self) -> Market:
-        return self.database.market
-
-    def as_of(self, when: When) -> "View":
-        """An earlier view. A view never widens."""
-        return replace(self, instant=min(self.instant, self.market.instant(when)))
-
-    def whole(self) -> Self:
-        """For saying what is known only later."""
-        return replace(self, instant=END_OF_TIME)
-
-    @property
-    def variables(self) -> dict[str, Any]:
-        """Those of the scripts in `sql/`."""
-        relations = ontology().relations.values()
-        return {
-            "as_of": f"TIMESTAMPTZ {literal(self.instant)}",
-            "zone": literal(self.market.zone),
-            **{name: f"TIME {literal(getattr(self.market, name))}" for name in ("opens_at", "closes_at")},
-            "with_backdated": self.with_backdated,
-            "dated_links": self.dated_links,
-            "with_history": self.dated_links,
-            "wanted": "NULL::VARCHAR[]",
-            "standing": [relation.name for relation in relations if relation.scenario == "network"],
-            "events": [relation.name for relation in relations if relation.scenario != "network"],
-            "mutual": [relation.name for relation in relations if relation.symmetric],
-        }
-
-    @contextmanager
-    def session(self) -> Iterator[Session]:
-        """For the other modules of the store."""
-        source = self.source() if self.source else Original(self.database)
-        with source.lend(prepared=self.with_backdated and not self.dated_links) as workspace:
-            yield Session(workspace, self.market, self.variables, with_derived=self.with_derived)
+class View(Moment):
+    """The rows with `known_at <= instant`. Tables come as pandas DataFrames, with times in UTC."""
 
     def _fetch(self, query: str, values: Sequence[Any] = ()) -> pa.Table:
         with self.session() as session:
