@@ -20,6 +20,7 @@ from finloom.schema.clock import When
 from finloom.schema.errors import InputError, NotFound, check_choice
 from finloom.schema.ontology import ontology
 from finloom.store import network as stored
+from finloom.store.questions import no_such_name
 from finloom.store.view import View
 
 log = logging.getLogger("finloom")
@@ -95,8 +96,7 @@ class Standing:
             return found
         if len(found := entities.with_words(words)):
             raise InputError(f"Nothing is called just {words!r}. It could be: {entities.describe(found)}.")
-        nearest = stored.nearest(self.view, words)
-        raise NotFound(f"Nothing in the store is called {words!r}." + (f" Nearest: {nearest}." if nearest else ""))
+        raise NotFound(no_such_name(self.view, words))
 
     def explain_silence(
         self, what: str, words: str | None = None, plans: Mask | None = None, *, any_age: bool = False

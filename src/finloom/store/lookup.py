@@ -134,7 +134,8 @@ def nearest_names(session: Session, words: str) -> str:
     query = f"""
         SELECT min(name) FROM (
             SELECT name, key, uses FROM spellings WHERE name IS NOT NULL
-            UNION ALL SELECT name, key, 1 FROM listings WHERE jaro_winkler_similarity(key, {key}) > 0.8
+            UNION ALL SELECT name, key, 1 FROM listings
+            WHERE jaro_winkler_similarity(key, {key}) > 0.8 AND valid_from <= market_day(getvariable('as_of'))
         ) GROUP BY key ORDER BY round(jaro_winkler_similarity(key, {key}), 1) DESC, sum(uses) DESC, key LIMIT 5
     """
     return "; ".join(session.column(query))

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from finloom.store import queries
 from finloom.store.frames import with_periods
-from finloom.store.lookup import find_entities, nearest_names
+from finloom.store.lookup import find_entities
 from finloom.store.queries import NO_CONCEPT
 from finloom.store.view import END_OF_TIME, View
 
@@ -50,11 +50,6 @@ def network_facts(view: View, *, concepts: bool, whole: bool, tables: bool = Fal
 def entities_called(view: View, words: str) -> list[str]:
     with view.session() as session:
         return find_entities(session, words)
-
-
-def nearest(view: View, words: str) -> str:
-    with view.whole().session() as session:
-        return nearest_names(session, words)
 
 
 def facts_known_later(view: View, words: str | None) -> int:

@@ -59,13 +59,18 @@ def fact_tests(
     return tests
 
 
+def no_such_name(view: "View", words: str) -> str:
+    """The nearest names are those of the view: a later one would tell of what was yet to come."""
+    with view.session() as session:
+        nearest = nearest_names(session, words)
+    return f"Nothing in the store is called {words!r}." + (f" Nearest: {nearest}." if nearest else "")
+
+
 def why_unknown(view: "View", words: str) -> str:
     with view.whole().session() as session:
         if view != view.whole() and find_entities(session, words):
             return f"{words!r} is known only after {view.instant:%Y-%m-%d %H:%M} UTC."
-    with view.whole().session() as session:
-        nearest = nearest_names(session, words)
-    return f"Nothing in the store is called {words!r}." + (f" Nearest: {nearest}." if nearest else "")
+    return no_such_name(view, words)
 
 
 def note_empty(view: "View", what: str, later: int) -> None:
@@ -120,7 +125,7 @@ def ask(
         if later or is_known or entity is None:
             note_empty(view, what, later)
         else:
-            log.warning(attrs.setdefault("unknown", why_unknown(whole, entity)))
+            log.warning(attrs.setdefault("unknown", no_such_name(view, entity)))
     if page == Page():
         return as_frame(with_periods(rows))
     frame = as_frame(with_periods(rows.drop_columns("total")))

@@ -21,6 +21,7 @@ from finloom.graph.network import Network
 from finloom.schema.errors import InputError, NotEnoughData, NotFound, StoreError, check_choice
 from finloom.schema.names import ticker_key
 from finloom.store.mirror import Mirror, copy_if_small, pinned
+from finloom.store.questions import no_such_name
 from finloom.store.source import stamp
 from finloom.web.jobs import Jobs
 from finloom.web.reports import saved_reports
@@ -29,11 +30,17 @@ T = TypeVar("T")
 LONGEST_PASTE = 100_000
 
 
+def check_named(view: View, entity: str) -> None:
+    """`NotFound` if the store never names it, at the view's date or later."""
+    if not view.whole().identify(entity)[0]:
+        raise NotFound(no_such_name(view, entity))
+
+
 def ticker_of(view: View, entity: str) -> str | None:
     """A ticker is itself, as GOOGL is not GOOG, and a name has that of its day. `NotFound` if it is never named."""
     ids, ticker = view.identify(entity)
     if not ids:
-        view.whole().entity(entity)
+        check_named(view, entity)
     return ticker if ticker in (None, ticker_key(entity)) else view.entity(entity)["ticker"]
 
 
@@ -136,7 +143,7 @@ class Explorer:
 
     def call(self, entity: str, text_id: int | None = None, as_of: str | None = None) -> dict[str, Any]:
         """The analysis of a company's latest call, or of the one with that id, with its risk forecast."""
-        self.store.entity(entity)
+        check_named(self.view(as_of), entity)
 
         def work(store: Store) -> dict[str, Any]:
             return (store.as_of(as_of) if as_of else store).call(entity, text_id=text_id).to_dict()
