@@ -177,3 +177,29 @@ def test_the_reference_names_every_route_and_loads_nothing(demo):
     assert all(path in html for path in demo.get("/openapi.json").json()["paths"])
     assert not re.search(r"<script|<link|https?://", html)
     assert demo.get("/api/facts?entity=&as_of=&limit=&relation=").status_code == 200
+
+
+def test_a_search_has_pages(demo):
+    every = get(demo, "search", limit=1000)
+    assert every["total"] == len(every["rows"]) > 7
+    for offset in (4, 1000):
+        found = get(demo, "search", limit=3, offset=offset)
+        assert (found["rows"], found["total"]) == (every["rows"][offset : offset + 3], every["total"])
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_large_body_is_refused_in_json(demo, streamed):
+    body = b" " * 2_000_001
+    response = demo.post("/api/extract", content=iter([body]) if streamed else body)
+    assert (response.status_code, response.json()) == (413, {"detail": "The body is over 2,000,000 bytes."})
+
+
+def test_the_nearest_names_are_those_of_the_date(small, store, write):
+    store.ingest(write("list.csv", "ticker,name,valid_from\nQLY,Quilly Corp,2020-02-01\n"))
+    routes = ["entity", "facts", "documents", "prices", "calls", "call", "forecasts/risk"]
+    for route, given in [
+        *((route, {"entity": "Quillex"}) for route in routes),
+        ("paths", {"one": "Quillex", "other": "AAA"}),
+    ]:
+        assert get(small, route, 404, as_of="2020-01-31", **given)["detail"].endswith("Nearest: Quill Inc.")
+    assert all(name in get(small, "entity", 404, entity="Quillex")["detail"] for name in ("Quillix", "Quilly"))

@@ -37,12 +37,12 @@ class View(view.View):
         """What was known at `when`; a view never widens. A bare date is the end of that day in the market's zone."""
         return View(**vars(super().as_of(when)))
 
-    def search(self, words: str = "", *, limit: int = 20) -> "DataFrame":
+    def search(self, words: str = "", *, limit: int = 20, offset: int = 0) -> "DataFrame":
         """Entities with this ticker, or with a word of a name that starts so. No words give the companies.
 
-        `mentions` counts the uses of the names that match, and the most come first.
+        `mentions` counts the uses of the names that match, and the most come first. `attrs["total"]` counts all pages.
         """
-        return browsing.search(self, words, limit)
+        return browsing.search(self, words, Page(limit, offset))
 
     def entity(self, words: str) -> dict[str, Any]:
         """The id, name, type, ticker and sector of what a ticker, name or id means. If nothing, raises `NotFound`."""
@@ -70,7 +70,8 @@ class View(view.View):
     ) -> "DataFrame":
         """`facts` with their repeats grouped, each with `first_seen`, `sources`, and the latest status and sentence.
 
-        `status` tests the latest one, so a deal that was called off is not among the planned; `stated` groups only the
+        A rumour or a forecast displaces a firmer status only when more texts have given it since than gave that one.
+        `status` tests the one shown, so a deal that was called off is not among the planned; `stated` groups only the
         facts of one status. Without `by_period`, the revenues of all periods are one claim. `order` is `newest`, or
         `sources` for the best supported first.
         """

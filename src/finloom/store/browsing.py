@@ -25,22 +25,41 @@ CONTEXT = 300  # characters on each side of a sentence
 ORDERS = {"newest": "", "sources": "sources, "}
 # Each period's revenue is a claim of its own, but a deal is one claim whatever dates are given for it.
 # What is worked out from a table every quarter would bury the rest, so it is one claim, with its latest year.
+# A claim is shown by its latest fact. But one question does not unsettle a tie: a firmer status is `upheld` until it is
+# denied, or until more texts have since given a weaker one than gave it.
 CLAIMS = """
     WITH said AS MATERIALIZED (
-        SELECT *, row_number() OVER () AS place
+        SELECT *, row_number() OVER () AS place, firmness(status, relation, object_type) AS firmness,
+            if(is_copy, NULL, if(text_id IS NULL, hash(source), hash(text_id))) AS voice, hash((
+                if(basis = 'derived', NULL, relation), {periods}
+                if(list_contains(getvariable('mutual'), relation), least(subject_id, object_id), subject_id) || ' ' ||
+                if(list_contains(getvariable('mutual'), relation), greatest(subject_id, object_id), object_id)
+            )) AS claim
         FROM {edges} WHERE {{}} AND NOT (basis = 'derived' AND starts_with(coalesce(predicate, ''), 'over '))
-    ), claim AS (
-        SELECT arg_max(place, ({order})) AS place, min(known_at) AS first, count(*) AS facts,
-            max(confidence) AS highest,
-            count(DISTINCT coalesce(text_id::HUGEINT, hash(source))) FILTER (NOT is_copy) AS voices
-        FROM said GROUP BY if(basis = 'derived', NULL, relation), {periods}
-            if(list_contains(getvariable('mutual'), relation), least(subject_id, object_id), subject_id),
-            if(list_contains(getvariable('mutual'), relation), greatest(subject_id, object_id), object_id)
+    ), grouped AS MATERIALIZED (
+        SELECT claim, unnest(arg_max(struct_pack(latest := place, latest_firmness := firmness), ({order}))),
+            min(known_at) AS first, count(*) AS facts, max(confidence) AS highest, count(DISTINCT voice) AS voices,
+            max(known_at) FILTER (status = 'denied') AS denied_at
+        FROM said GROUP BY claim
+    ), firmer AS (
+        SELECT claim, firmness, arg_max(place, ({order})) AS place, max(known_at) AS last,
+            count(DISTINCT voice) AS voices
+        FROM said JOIN grouped USING (claim)
+        WHERE firmness > latest_firmness AND (known_at <= denied_at) IS NOT TRUE GROUP BY claim, firmness
+    ), upheld AS (
+        SELECT claim, arg_max(place, firmness) AS upheld FROM (
+            SELECT firmer.* FROM firmer JOIN said USING (claim) GROUP BY ALL
+            HAVING count(DISTINCT voice) FILTER (known_at > last AND said.firmness < firmer.firmness) <= voices
+        ) GROUP BY claim
     )
     SELECT * REPLACE (highest AS confidence), if(basis = 'derived', known_at, first) AS first_seen,
         known_at AS last_seen, if(basis = 'derived', 1, greatest(voices, 1)) AS sources
-    FROM said JOIN claim USING (place) WHERE {{}}
+    FROM said JOIN (
+        SELECT coalesce(upheld, latest) AS place, first, facts, highest, voices
+        FROM grouped LEFT JOIN upheld USING (claim)
+    ) USING (place) WHERE {{}}
 """
+LATEST = queries.FACTS.order.replace("known_at", "known_at, status = 'denied'")
 BY_PERIOD = "if(object_type = 'concept' AND basis != 'derived', (period_from, period_to), NULL),"
 SHOWN_CLAIMS = f"""
     SELECT first_seen, last_seen, subject, relation, object, status, sources, facts, confidence, evidence, source,
@@ -70,7 +89,8 @@ MATCHES = """
                 AND (entity IN (SELECT company FROM listings) OR ticker NOT IN (SELECT term FROM listed_tickers))
         ) USING (entity)
     )
-    FROM described('found') ORDER BY (ticker {is_meant}) IS TRUE DESC, mentions DESC, entity LIMIT ?
+    SELECT *, count(*) OVER () AS total FROM described('found')
+    ORDER BY (ticker {is_meant}) IS TRUE DESC, mentions DESC, entity LIMIT ? OFFSET ?
 """
 DATED = {
     "sightings": "sightings",
@@ -84,7 +104,7 @@ DATED = {
 }
 
 
-def search(view: "View", words: str, limit: int) -> "DataFrame":
+def search(view: "View", words: str, page: Page) -> "DataFrame":
     words = cleaned(words).strip()
     keys, ticker = dict.fromkeys([name_key(words, "person"), name_key(words)]), ticker_key(words)
     with view.session() as session:
@@ -95,7 +115,11 @@ def search(view: "View", words: str, limit: int) -> "DataFrame":
         else:
             narrow_names(session, ["coalesce(type, 'organization') = 'organization'"])
             query = MATCHES.format(starts="false", is_meant="IS NOT NULL")
-        return as_frame(session.table(query, [Page(limit).limit]))
+        rows = session.table(query, [page.limit, page.offset])
+        counted = session.table(query, [1, 0]) if not len(rows) and (page.offset or page.limit == 0) else rows
+    frame = as_frame(rows.drop_columns("total"))
+    frame.attrs["total"] = counted["total"][0].as_py() if len(counted) else 0
+    return frame
 
 
 def entity(view: "View", words: str, *, alone: bool = False) -> dict[str, Any]:
@@ -129,11 +153,9 @@ def claims(
     order: str,
     page: Page,
 ) -> "DataFrame":
-    """`of_facts` chooses the facts to group, and `status` the claims, by their latest fact."""
+    """`of_facts` chooses the facts to group, and `status` the claims, by the fact that shows each."""
     check_choice("order", order, ORDERS)
-    rows = CLAIMS.format(
-        edges="dated_edges" if by_period else "edges", periods=BY_PERIOD * by_period, order=queries.FACTS.order
-    )
+    rows = CLAIMS.format(edges="dated_edges" if by_period else "edges", periods=BY_PERIOD * by_period, order=LATEST)
     question = Question("facts", rows, ORDERS[order] + queries.FACTS.order, SHOWN_CLAIMS).reversed()
     return ask(view, question, entity, since, of_facts, page, afterwards=fact_tests(view, status=status))
 

@@ -8,7 +8,8 @@ from urllib.parse import urlencode
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from finloom.schema.errors import FinloomError, NotFound, StoreError
 from finloom.web import corrections, routes
@@ -35,6 +36,26 @@ def _without_blanks(app: ASGIApp) -> ASGIApp:
             given = [pair for pair in Request(scope).query_params.multi_items() if pair[1]]
             scope = {**scope, "query_string": urlencode(given).encode()}
         await app(scope, receive, send)
+
+    return serve
+
+
+def _limiting_size(app: ASGIApp) -> ASGIApp:
+    """Starlette refuses a large body in plain text, whatever the handlers of errors say."""
+    limited = RequestBodyLimitMiddleware(app, LARGEST_BODY)
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        is_refused = False
+
+        async def send_explained(message: Message) -> None:
+            nonlocal is_refused
+            if message["type"] == "http.response.start" and message["status"] == 413:
+                is_refused = True
+                await answer({"detail": f"The body is over {LARGEST_BODY:,} bytes."}, 413)(scope, receive, send)
+            elif not is_refused:
+                await send(message)
+
+        await limited(scope, receive, send_explained)
 
     return serve
 
@@ -69,7 +90,6 @@ def create_app(explorer: Explorer, token: str | None = None) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,  # FastAPI's own pages load their scripts from the network
         redoc_url=None,
-        max_body_size=LARGEST_BODY,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=dict.fromkeys([FinloomError, Pending, RequestValidationError], _explain),
     )
@@ -80,5 +100,6 @@ def create_app(explorer: Explorer, token: str | None = None) -> FastAPI:
     app.get("/docs", include_in_schema=False)(lambda: reference(app.openapi()))
     mount(app, explorer)
     app.add_middleware(_without_blanks)
+    app.add_middleware(_limiting_size)
     app.add_middleware(Guard, token=token)
     return app

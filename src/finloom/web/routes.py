@@ -28,9 +28,9 @@ def _or_why(what: str, view: View, ask: Callable[[View], DataFrame]) -> DataFram
 
 
 @router.get("/search")
-def search(view: p.Dated, q: p.Words = "", limit: Annotated[int, Query(ge=1, le=200)] = 20) -> Response:
+def search(view: p.Dated, q: p.Words = "", limit: p.Limit = 20, offset: p.Offset = 0) -> Response:
     """Entities with this ticker, or with a word of a name that starts so. With no words, the most named companies."""
-    return page(lambda: view.search(q, limit=limit), limit, 0)
+    return page(lambda: view.search(q, limit=limit, offset=offset), limit, offset)
 
 
 @router.get("/entity")

@@ -2,6 +2,11 @@
 -- Variables: the ontology's relations that are standing (they hold until something ends them), events and mutual.
 
 CREATE MACRO lasting(relation) AS if(list_contains(getvariable('standing'), relation), 'always', 'instant');
+-- Talk of what a tie will be says less than that it is. A figure is news each time, so the latest word on it stands.
+CREATE MACRO firmness(status, relation, object_type) AS CASE
+    WHEN object_type = 'concept' OR status NOT IN ('actual', 'planned') THEN 0
+    WHEN status = 'planned' AND lasting(relation) = 'always' THEN 1 ELSE 2
+END;
 CREATE VIEW rejections AS FROM stored.rejections;
 CREATE VIEW rejected AS SELECT fact_id, max(recorded_at) AS recorded_at FROM rejections GROUP BY fact_id HAVING arg_max(in_force, recorded_at);
 
