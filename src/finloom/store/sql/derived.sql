@@ -18,11 +18,13 @@ CREATE VIEW spans AS FROM (VALUES
 ) AS spans(months, years, span);
 
 -- A daily or weekly series counts by its first figure of each month.
-CREATE TABLE measures AS
-SELECT known_at, company, ticker, period_end, months, concept, value, currency, row_id, if(concept = 'eps',
-    max(if(concept = 'net_income', value, NULL)) OVER (PARTITION BY company, period_end, months, known_at) / nullif(value, 0), NULL
-) AS shares
-FROM fundamentals WHERE has_trends(concept)
+CREATE TABLE trend_figures AS
+SELECT known_at, company, ticker, period_end, months, concept, value, currency, row_id FROM fundamentals WHERE has_trends(concept);
+CREATE VIEW measures AS
+SELECT own.*, income / nullif(value, 0) AS shares FROM trend_figures AS own LEFT JOIN (
+    SELECT company, period_end, months, known_at, 'eps' AS concept, max(value) AS income
+    FROM trend_figures WHERE trend_figures.concept = 'net_income' GROUP BY ALL
+) USING (concept, company, period_end, months, known_at)
 UNION ALL (
     SELECT known_at, 'place:economy', NULL, period_end, greatest(months, 1), concept, value, NULL, row_id, NULL FROM series
     QUALIFY months > 0 OR row_number() OVER (PARTITION BY name, last_day(date) ORDER BY known_at, date) = 1
@@ -40,13 +42,18 @@ FROM (SELECT *, (period_end - to_years(years))::DATE AS then_end FROM measures J
 JOIN (SELECT *, unnest(list_distinct([last_day(period_end - 14), last_day(period_end + 14)])) AS near FROM measures) AS past
     ON now.company = past.company AND now.concept = past.concept AND now.months = past.months AND last_day(then_end) = near
 WHERE abs(then_end - past.period_end) <= 14 AND are_comparable(now, past);
-CREATE TABLE moves AS
+-- Few figures have several earlier ones to choose from, and it is far quicker to choose among only those.
+CREATE TABLE passed_over AS
+SELECT rowid AS comparison FROM compared SEMI JOIN (
+    SELECT row_id, months, years FROM compared GROUP BY ALL HAVING count(*) > 1
+) USING (row_id, months, years)
+QUALIFY row_number() OVER (PARTITION BY row_id, months, years ORDER BY known_at, previous_at DESC, previous_id) > 1;
+CREATE VIEW moves AS
 SELECT * EXCLUDE (previous_at, previous_id, previous_end, same_shares) FROM compared
+ANTI JOIN passed_over ON compared.rowid = comparison
 ANTI JOIN (SELECT company AS split_company, date AS split_on FROM actions WHERE kind = 'split')
     ON if(same_shares IS NULL, company, NULL) = split_company AND split_on BETWEEN previous_end AND known_at::DATE
-WHERE value != previous AND coalesce(same_shares, true) AND compared.rowid IN (
-    SELECT arg_min(rowid, (known_at, -epoch_us(previous_at), previous_id)) FROM compared GROUP BY row_id, months, years
-);
+WHERE value != previous AND coalesce(same_shares, true);
 CREATE VIEW trends AS
 SELECT known_at, company, ticker, if(value > previous, 'increases', 'decreases') AS relation, concept,
     if(is_sharp, 'sharply ', '') || span AS predicate,

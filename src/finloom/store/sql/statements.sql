@@ -6,7 +6,7 @@ CREATE VIEW candidate_figures AS SELECT *, period_end AS date FROM stored.fundam
 -- A figure with no date came out at the company's first earnings release 7 to 90 days after its period, else on day 90.
 -- A date with an estimate but no result was put off.
 CREATE TABLE dated_figures AS
-WITH figure AS MATERIALIZED (
+WITH figure AS NOT MATERIALIZED (
     SELECT own.* REPLACE (coalesce(own.company, filer.company, 'cik:' || cik) AS company)
     FROM with_company('candidate_figures') AS own
     LEFT JOIN (SELECT DISTINCT cik, company FROM listings WHERE cik IS NOT NULL) AS filer USING (cik)
