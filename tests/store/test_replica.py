@@ -6,7 +6,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import finloom
-from finloom.store.mirror import Mirror
+from finloom.graph import archive
+from finloom.store.mirror import Mirror, pinned
 from finloom.store.replica import Replica
 
 DEAL = "Marlow Corp has acquired Quill Inc for $2 billion."
@@ -38,6 +39,7 @@ def original(tmp_path_factory):
         ),
         pd.DataFrame([{"subject": "BBB", "relation": "owns", "object": "Quill", "published_at": "2020-01-02"}]),
         pd.DataFrame({"ticker": "AAA", "date": ["2020-01-30", "2020-01-31", "2020-02-03"], "close": [10, 11, 12]}),
+        pd.DataFrame({"index": ["Top"], "ticker": "OSK", "start_date": "2020-01-02", "end_date": "2020-02-20"}),
     )
     store.merge("Quillix", "organization:quill")
     store.ingest(pd.DataFrame([{"published_at": "2020-05-04", "text": "Quill Inc (NYSE: QLL) supplies Oskin Corp."}]))
@@ -63,8 +65,28 @@ def test_a_replica_answers_as_the_store_does(original, prepared, day):
     assert one.entity("Marlow") == other.entity("Marlow")
 
 
-def test_a_replica_counts_as_the_store_does(original, prepared):
-    assert original.as_of(DATES[3]).info() == prepared.as_of(DATES[3]).info()
+@pytest.mark.parametrize("day", DATES[::2])
+def test_a_replica_counts_as_the_store_does(original, prepared, day):
+    assert original.as_of(day).info() == prepared.as_of(day).info()
+
+
+def test_an_archive_gives_the_network_of_each_date(original, tmp_path, monkeypatch):
+    store = finloom.open(shutil.copy(original.database.path, tmp_path))
+    (replica := Replica(store.database)).prepare()
+    every = archive.Archive(quick := pinned(store, replica))
+
+    def compare(day):
+        one, other = store.as_of(day).network(), finloom.Network(quick.as_of(day), read=every.read)
+        for call in ("nodes", "edges", "ended"):
+            assert_frame_equal(getattr(one, call)(), getattr(other, call)())
+        assert_frame_equal(one.neighbours("Quill Inc"), other.neighbours("Quill Inc"))
+
+    compare(DATES[1])  # the ready-made fact linked otherwise then, so the archive lacks it
+    store.reject(store.facts(relation="owns")["fact_id"].item())
+    assert replica.catch_up()
+    monkeypatch.delattr(archive, "read_facts")
+    for day in DATES:
+        compare(day)
 
 
 def test_no_answer_uses_a_later_alias(prepared):

@@ -6,12 +6,16 @@ import socket
 import subprocess
 import sys
 import threading
+import weakref
+from contextlib import closing
+from unittest.mock import patch
 
 import httpx
 import pytest
 
 import finloom
 from finloom.web import jobs
+from finloom.web.explorer import Explorer
 from finloom.web.guard import Guard
 from finloom.web.server import listen
 
@@ -118,3 +122,14 @@ def test_a_slow_answer_is_pending_then_kept_until_the_store_changes(monkeypatch)
     monkeypatch.setattr(jobs, "PATIENCE", 60)
     may_end.set()
     assert [queue.answer("question", stamp, work) for stamp in (2, 2, 2)] == [1, 2, 2]
+
+
+def test_kept_answers_keep_no_old_copy_of_the_store(store, write):
+    header = "subject,relation,object,date\n"
+    store.ingest(write("a.csv", header + "Mill,owns,Farm,2020-01-06\n"))
+    with closing(Explorer(store)) as explorer, patch.object(jobs, "PATIENCE", 60):
+        explorer.mirror.settled.wait()
+        old = weakref.ref(explorer.mirror.current())
+        assert len(explorer.paths("Mill", "Farm")) == explorer.info()["counts"]["facts"] == 1
+        store.ingest(write("b.csv", header + "Mill,owns,Shop,2020-01-06\n"))
+        assert explorer.mirror.copied() and old() is None

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from finloom.graph.edges import Edges
+from finloom.graph.edges import Edges, lapsed
 from finloom.graph.endings import HOLDS, Endings
 from finloom.graph.facts import INSTANT, NEVER, Ints, among
 from finloom.graph.rules import DEALS
@@ -37,25 +37,34 @@ def _why_gone(gone: Edges, standing: Standing) -> Reasons:
     return np.select([is_done, gone.planned & is_denied], ["completed", "called off"], "ended"), cause, because
 
 
-def changes(standing: Standing, instant: int, nodes: Ints | None) -> pa.Table:
+def _told(standing: Standing, edges: Edges, reasons: Reasons, after: int = -NEVER) -> pa.Table:
     """Each change has the sentence of the fact that brought it about."""
-    facts, endings, (earlier, before) = standing.facts, standing.endings, standing.at(instant)
+    facts, endings, (change, cause, because) = standing.facts, standing.endings, reasons
+    has_started = endings.status["actual"][cause] & (facts.starts[cause] != NEVER)
+    in_force = np.select([because == "expired", has_started], [facts.until[cause] + 1, facts.starts[cause]], -NEVER)
+    when = np.maximum(facts.known[cause], in_force)
+    head = {
+        # A plan that comes to light again has no fact of its own to date it.
+        "changed_at": pa.array(when, INSTANT, mask=when <= after),
+        "change": pa.array(change, pa.string()),
+        "because": pa.array(because, pa.string()),
+    }
+    return pa.table(head | standing.edge_columns(edges, cause)).drop_columns(["status", "sources", "first_seen"])
+
+
+def changes(standing: Standing, instant: int, nodes: Ints | None) -> pa.Table:
+    earlier, before = standing.at(instant)
     before, now = (edges if nodes is None else edges[edges.touch(nodes)] for edges in (before, standing.of_any_age))
     new = now[~among(now.key, before.key)]
     # A plan that has been carried out is told once, as completed.
     gone = before[~among(before.key, now.key) & ~(before.planned & among(before.claim, now.claim))]
-
-    def told(edges: Edges, change: NDArray[Any], cause: Ints, because: NDArray[Any]) -> pa.Table:
-        has_started = endings.status["actual"][cause] & (facts.starts[cause] != NEVER)
-        in_force = np.select([because == "expired", has_started], [facts.until[cause] + 1, facts.starts[cause]], -NEVER)
-        when = np.maximum(facts.known[cause], in_force)
-        head = {
-            # A plan that comes to light again has no fact of its own to date it.
-            "changed_at": pa.array(when, INSTANT, mask=when <= instant),
-            "change": pa.array(change, pa.string()),
-            "because": pa.array(because, pa.string()),
-        }
-        return pa.table(head | standing.edge_columns(edges, cause)).drop_columns(["status", "sources", "first_seen"])
-
-    tables = [told(new, *_why_new(new, before, earlier, endings)), told(gone, *_why_gone(gone, standing))]
+    tables = [
+        _told(standing, new, _why_new(new, before, earlier, standing.endings), instant),
+        _told(standing, gone, _why_gone(gone, standing), instant),
+    ]
     return pa.concat_tables(tables).sort_by("changed_at")
+
+
+def ended(standing: Standing) -> pa.Table:
+    gone = standing.chosen(lapsed(standing.facts, standing.endings))
+    return _told(standing, gone, _why_gone(gone, standing)).sort_by("changed_at")

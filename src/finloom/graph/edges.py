@@ -4,10 +4,9 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from finloom.graph.endings import HOLDS, Endings
-from finloom.graph.facts import Facts, Ints, Mask, firsts
+from finloom.graph.facts import Facts, Ints, Mask, among, firsts
 from finloom.graph.rules import RULES
 
 
@@ -38,27 +37,37 @@ class Edges:
         return 2 * self.claim + self.planned
 
 
-def _distinct(groups: Ints, hashes: pa.ChunkedArray) -> Ints:
+def _distinct(groups: Ints, hashes: Ints) -> Ints:
     """How many different hashes each of the sorted groups has."""
-    mixed = np.sort((groups.astype(np.uint64) << np.uint64(34)) | (hashes.to_numpy() >> np.uint64(30)))
+    mixed = np.sort((groups.astype(np.uint64) << np.uint64(34)) | (hashes >> np.uint64(30)))
     return np.bincount((mixed[firsts(mixed)] >> np.uint64(34)).astype(np.int64))
+
+
+def _grouped(facts: Facts, rows: Ints, planned: Mask) -> Edges:
+    keys, span = 2 * facts.claim[rows] + planned[rows], facts.recency.max(initial=0) + 1
+    order = np.argsort(keys * span + facts.recency[rows], kind="stable")
+    rows, is_first = rows[order], firsts(keys[order])
+    groups, is_last = np.cumsum(is_first) - 1, np.roll(is_first, -1)
+    # Two sentences of one text are one source, and so is one sentence in two texts.
+    sources = np.minimum(_distinct(groups, facts.origin[rows]), _distinct(groups, facts.sentence[rows]))
+    last, first = rows[is_last], rows[is_first]
+    # A plan that is retold after it was carried out is no second edge.
+    kept = np.flatnonzero(firsts(facts.claim[last]))
+    kept = kept[np.argsort(-(sources[kept] * span + facts.recency[last[kept]]))]
+    last = last[kept]
+    return Edges(
+        last, facts.subject[last], facts.object[last], facts.claim[last], planned[last], sources[kept], first[kept]
+    )
 
 
 def holding(facts: Facts, endings: Endings) -> Edges:
     done = endings.status["actual"] & facts.of([name for name, rule in RULES.items() if rule.ending])
     rows = np.flatnonzero(endings.stated & (endings.cause == HOLDS) & ~done & (facts.subject != facts.object))
-    rows = rows[np.lexsort((facts.table["tiebreak"].to_numpy()[rows], facts.known[rows]))]
-    planned = endings.status["planned"]
-    order = np.argsort(2 * endings.claim[rows] + planned[rows], kind="stable")
-    rows, recency = rows[order], order
-    is_first = firsts(2 * endings.claim[rows] + planned[rows])
-    groups, is_last = np.cumsum(is_first) - 1, np.roll(is_first, -1)
-    # Two sentences of one text are one source, and so is one sentence in two texts.
-    sources = np.minimum(*(_distinct(groups, facts.table[name].take(rows)) for name in ("origin", "sentence")))
-    last = rows[is_last]
-    edges = Edges(
-        last, facts.subject[last], facts.object[last], endings.claim[last], planned[last], sources, rows[is_first]
-    )
-    # A plan that is retold after it was carried out is no second edge.
-    kept = np.flatnonzero(firsts(edges.claim))
-    return edges[kept[np.argsort(-(sources * len(rows) + recency[is_last])[kept])]]
+    return _grouped(facts, rows, endings.status["planned"])
+
+
+def lapsed(facts: Facts, endings: Endings) -> Edges:
+    """The claims that were stated, and of whose facts none holds."""
+    rows = np.flatnonzero(endings.stated & (endings.cause != HOLDS))
+    rows = rows[~among(facts.claim[rows], facts.claim[endings.stated & (endings.cause == HOLDS)])]
+    return _grouped(facts, rows, endings.status["planned"])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from finloom.graph.facts import NEVER, Facts, Ints, Mask, among, coded, firsts, is_in
+from finloom.graph.facts import NEVER, Facts, Ints, Mask, among, coded, firsts
 from finloom.graph.rules import DEALS, KIN, RULES, Ending
 
 HOLDS = -1
@@ -29,16 +29,6 @@ def _within(places: Ints, keys: Ints, sorted_keys: Ints) -> Ints:
     return np.where(np.r_[sorted_keys, -1][places] == keys, places, -1)
 
 
-def is_partial(facts: Facts, rows: Ints) -> Mask:
-    """Which of these facts have a sentence that tells of only a part, such as a stake."""
-    partial = np.zeros(len(rows), bool)
-    for name, rule in RULES.items():
-        if rule.partial and (own := facts.of([name], rows)).any():
-            sentences = pc.replace_substring_regex(facts.provenance["evidence"].take(rows[own]), r"\s+", " ")
-            partial[own] = pc.match_substring_regex(sentences, rule.partial, ignore_case=True).fill_null(False)
-    return partial
-
-
 class Endings:
     """The facts as they stand at `instant`. `cause` has the fact that first ended each: itself if it ran out.
 
@@ -46,7 +36,7 @@ class Endings:
     """
 
     def __init__(self, facts: Facts, instant: int, today: int) -> None:
-        self._facts, self.claim = facts, facts.claims()
+        self._facts, self.claim = facts, facts.claim
         known, actual = facts.known <= instant, facts.has_status("actual")
         waiting = actual & (facts.starts > today) & (facts.starts != NEVER)
         self.status = {
@@ -59,7 +49,7 @@ class Endings:
         self._end_claims(self.stated, self.status["denied"])
         self._doubt_deals()
         # A sale or takeover that was taken back has ended nothing.
-        self._stands = (self.cause == HOLDS) & ~(self.status["actual"] & is_partial(facts, np.arange(len(known))))
+        self._stands = (self.cause == HOLDS) & ~(self.status["actual"] & facts.partial)
         self._end_claims(self.status["planned"], self.status["actual"] & (self.cause == HOLDS))
         self.expired = self.stated & (facts.until < today)
         self._expire(self.expired)
@@ -97,9 +87,9 @@ class Endings:
         """A headline's "A buys B" often tells of an agreement, as the stories that follow it show."""
         facts = self._facts
         deals = facts.of(DEALS)
-        rows = np.flatnonzero(deals & self.stated & (self.cause == HOLDS) & is_in(facts.table["basis"], ["text"]))
+        rows = np.flatnonzero(deals & self.stated & (self.cause == HOLDS) & facts.is_text)
         said = pd.DataFrame({"row": rows, "claim": self.claim[rows], "known": facts.known[rows]})
-        said["text"] = facts.table["origin"].take(rows).to_numpy()
+        said["text"] = facts.origin[rows]
         done, later = (said[self.status[status][rows]] for status in ("actual", "planned"))
         claims = done.groupby("claim").agg(last=("known", "max"), texts=("text", "nunique"))
         later = later[later["known"] > later["claim"].map(claims["last"])]
@@ -111,8 +101,7 @@ class Endings:
         facts = self._facts
         by = facts.of([ending.relation]) & self.status[ending.status] & self._stands
         if ending.listed:
-            is_listed = is_in(facts.table["basis"], ["table"])
-            ended, by = ended & is_listed, by & is_listed
+            ended, by = ended & facts.is_listed, by & facts.is_listed
         rows, enders = np.flatnonzero(ended), np.flatnonzero(by)
         if not len(enders):
             return
@@ -127,7 +116,7 @@ class Endings:
         shared, rival = (facts.object, facts.subject)[:: 1 if ending.match == "other subject" else -1]
         keys = shared[np.r_[rows, enders]]
         if ending.listed:
-            headings, heading = coded(pc.utf8_lower(facts.table["predicate"].take(np.r_[rows, enders])))
+            headings, heading = coded(pc.utf8_lower(facts.words(np.r_[rows, enders], ["predicate"])[0]))
             keys = keys * len(headings) + heading
         keys, their_keys = np.split(keys, [len(rows)])
         order, places = _next(keys, facts.at[rows], their_keys, facts.at[enders], strict=True)

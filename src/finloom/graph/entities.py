@@ -3,12 +3,14 @@
 import logging
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from finloom.graph.facts import Facts, Ints, Mask, firsts, is_in
+from finloom.graph.facts import Ints, Mask, is_in
+from finloom.graph.wordings import Wordings
 from finloom.schema.errors import InputError
 from finloom.schema.names import legal_forms, name_key, ticker_key
 
@@ -30,38 +32,32 @@ def singular(key: str) -> str:
     return re.sub(r"(?<=ss|ch|sh|\wx)es\b|(?<=\w[^\Ws])s\b", "", re.sub(r"(?<=\w\w)ies\b", "y", key))
 
 
-def _commonest(nodes: Ints, words: pa.ChunkedArray, count: int) -> tuple[pa.Array, pa.Table]:
-    """Each node's commonest word, and every pair of node and word. Headlines' capitals come last."""
-    pairs = pa.table({"node": nodes, "word": words}).drop_null()
-    pairs = pairs.group_by(["node", "word"], use_threads=False).aggregate([([], "count_all")])
-    pairs = pairs.append_column("shouts", pc.utf8_is_upper(pairs["word"]))
-    rising, falling = "ascending", "descending"
-    pairs = pairs.sort_by([("node", rising), ("shouts", rising), ("count_all", falling), ("word", rising)])
-    node = pairs["node"].to_numpy()
-    places = np.full(count, -1)
-    places[node[firsts(node)]] = np.flatnonzero(firsts(node))
-    return pairs["word"].combine_chunks().take(pa.array(places, mask=places < 0)), pairs.select(["node", "word"])
-
-
 class Entities:
     """`ids`, `names`, `types` and `tickers` have a row for each node. `listed` has tickers' latest holders."""
 
-    def __init__(self, facts: Facts, listed: pa.Table) -> None:
-        self.ids, nodes = facts.entities, np.r_[facts.subject, facts.object]
-        listed = listed.append_column("node", pc.index_in(listed["company"], self.ids).cast(pa.int64()))
-        self._holders = dict(zip(listed["ticker"].to_pylist(), listed["node"].to_pylist(), strict=True))
-        names, spellings = _commonest(nodes, facts.both_ends(""), len(self))
-        self.types, _ = _commonest(nodes, facts.both_ends("_type"), len(self))
-        tickers, _ = _commonest(nodes, facts.both_ends("_ticker"), len(self))
-        current = listed.take(pc.index_in(self.ids, listed["company"].combine_chunks())).combine_chunks()
-        self.names = pc.coalesce(current["name"], names, self.ids).combine_chunks()
-        self.tickers = pc.coalesce(current["ticker"], tickers).combine_chunks()
-        self._spellings = pa.concat_tables(
-            [spellings, pa.table([listed["node"], listed["name"]], ["node", "word"]).drop_null()]
-        )
-        self._spellings = self._spellings.combine_chunks()
-        self._squeezed = _squeezed(self._spellings["word"].combine_chunks())
-        self.uses = np.bincount(nodes, minlength=len(self))
+    def __init__(self, ids: pa.Array, wordings: Wordings, listed: pa.Table) -> None:
+        self.ids, self._wordings = ids, wordings
+        listed = listed.combine_chunks()
+        current = listed.take(pc.index_in(ids, listed["company"].combine_chunks()))
+        self.names = pc.coalesce(current["name"], wordings.names.commonest(len(ids)), ids).combine_chunks()
+        self.tickers = pc.coalesce(current["ticker"], wordings.tickers.commonest(len(ids))).combine_chunks()
+        self.types, self._listed = wordings.types.commonest(len(ids)), listed
+
+    @cached_property
+    def _listed_nodes(self) -> pa.ChunkedArray:
+        return pc.index_in(self._listed["company"], self.ids).cast(pa.int64())
+
+    @cached_property
+    def _holders(self) -> dict[str, int | None]:
+        return dict(zip(self._listed["ticker"].to_pylist(), self._listed_nodes.to_pylist(), strict=True))
+
+    @cached_property
+    def _spellings(self) -> pa.Table:
+        names, listed = self._wordings.names, self._listed["name"].combine_chunks()
+        columns = ["node", "word", "squeezed"]
+        own = pa.table([names.node, names.words(), names.words(_squeezed)], columns)
+        given = pa.table([self._listed_nodes, listed, _squeezed(listed)], columns)
+        return pa.concat_tables([own, given.drop_null()]).combine_chunks()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -81,11 +77,11 @@ class Entities:
     def _containing(self, key: str, *, only: bool = False) -> list[tuple[int, str, str | None]]:
         """The node, spelling and type of at least every name with the key in it, or `only` that and a legal form."""
         squeezed = _squeezed(pa.array([key]))[0].as_py()
-        places = pc.indices_nonzero(pc.match_substring(self._squeezed, squeezed))
+        places = pc.indices_nonzero(pc.match_substring(self._spellings["squeezed"], squeezed))
         if only and len(places) > MANY:
             forms = "|".join(_squeezed(pa.array(legal_forms())).to_pylist())
             places = places.filter(
-                pc.match_substring_regex(self._squeezed.take(places), f"^(the)?{squeezed}({forms})*$")
+                pc.match_substring_regex(self._spellings["squeezed"].take(places), f"^(the)?{squeezed}({forms})*$")
             )
         rows = self._spellings.take(places)
         columns = (rows["node"], rows["word"], self.types.take(rows["node"]))
@@ -137,6 +133,7 @@ class Entities:
         return best
 
     def describe(self, nodes: Ints) -> str:
-        shown = nodes[np.argsort(-self.uses[nodes], kind="stable")[:MOST_SHOWN]]
+        uses = np.bincount(self._wordings.names.node, self._wordings.names.uses, len(self))
+        shown = nodes[np.argsort(-uses[nodes], kind="stable")[:MOST_SHOWN]]
         rest = f"; and {len(nodes) - len(shown):,} more" if len(nodes) > len(shown) else ""
         return "; ".join(f"{self.names[node]} ({self.ids[node]})" for node in shown) + rest

@@ -12,7 +12,8 @@ import pyarrow as pa
 from pandas import DataFrame
 
 from finloom.graph import centrality, paths, picture
-from finloom.graph.changes import changes
+from finloom.graph.adjacency import Adjacency
+from finloom.graph.changes import changes, ended
 from finloom.graph.communities import louvain
 from finloom.graph.embedding import guess_types
 from finloom.graph.entities import NOBODY
@@ -21,7 +22,7 @@ from finloom.graph.export.contents import Contents, of_network
 from finloom.graph.export.files import saver
 from finloom.graph.facts import Ints, coded, microseconds
 from finloom.graph.questions import answer
-from finloom.graph.standing import Standing
+from finloom.graph.standing import Reader, Standing, read_facts
 from finloom.schema.clock import When
 from finloom.schema.errors import UsageError, check_choice
 from finloom.schema.ontology import ontology
@@ -69,9 +70,14 @@ class Network:
         through: Collection[str] = (),
         relations: Collection[str] = (),
         since: When | None = None,
+        read: Reader = read_facts,
     ) -> None:
-        self._standing = standing = Standing(view, planned, through, relations, since)
-        self._graph, self._edges, self._entities = standing.graph, standing.edges, standing.entities
+        self._standing = standing = Standing(view, planned, through, relations, since, read)
+        self._edges, self._entities = standing.edges, standing.entities
+
+    @property
+    def _graph(self) -> Adjacency:
+        return self._standing.graph
 
     def __repr__(self) -> str:
         return f"<Network of {np.count_nonzero(self._graph.degree):,} entities and {len(self._edges):,} edges>"
@@ -237,6 +243,11 @@ class Network:
         found: DataFrame = changes(standing, start - 1, None if entity is None else standing.find(entity)).to_pandas()
         if found.empty:
             standing.explain_silence(f"edge has changed since {since}", entity, any_age=True)
+        return found
+
+    def ended(self) -> DataFrame:
+        """Each claim that was once stated and no longer holds, with the fact that ended it, as in `changes`."""
+        found: DataFrame = ended(self._standing).to_pandas()
         return found
 
     def export(self, path: str | PathLike[str], format: str | None = None, *, overwrite: bool = False) -> list[Path]:

@@ -1,7 +1,7 @@
 """What a network is made of: a view's facts, its entities and the edges that stand, with the tables that show them."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,12 @@ import pyarrow as pa
 
 from finloom.graph.adjacency import Adjacency
 from finloom.graph.edges import Edges, holding
-from finloom.graph.endings import HOLDS, Endings, is_partial
+from finloom.graph.endings import HOLDS, Endings
 from finloom.graph.entities import Entities
 from finloom.graph.facts import INSTANT, Facts, Ints, Mask, microseconds
 from finloom.graph.rules import HUBS, RULES, Rule
 from finloom.graph.similarity import Profiles
+from finloom.graph.wordings import Wordings
 from finloom.schema.clock import When
 from finloom.schema.errors import InputError, NotFound, check_choice
 from finloom.schema.ontology import ontology
@@ -25,12 +26,18 @@ from finloom.store.view import View
 
 log = logging.getLogger("finloom")
 
+Reader = Callable[[View, bool], tuple[Facts, Entities]]
 
-def read_facts(view: View, *, concepts: bool, whole: bool = False) -> tuple[Facts, Entities]:
+
+def as_facts(view: View, table: pa.Table) -> Facts:
     relations = ontology(view.reader_settings().extension).relations.values()
+    return Facts(table, [relation.name for relation in relations if relation.symmetric])
+
+
+def read_facts(view: View, concepts: bool, *, whole: bool = False) -> tuple[Facts, Entities]:
     table, listed = stored.network_facts(view, concepts=concepts, whole=whole)
-    facts = Facts(table, [relation.name for relation in relations if relation.symmetric])
-    return facts, Entities(facts, listed)
+    facts = as_facts(view, table)
+    return facts, Entities(facts.entities, Wordings.of(facts), listed)
 
 
 def _listed(words: str | Collection[str]) -> list[str]:
@@ -41,7 +48,13 @@ class Standing:
     """`edges` are those that are walked and counted. `with_plans` has the planned ones too, whatever `planned` says."""
 
     def __init__(
-        self, view: View, planned: bool, through: Collection[str], relations: Collection[str], since: When | None
+        self,
+        view: View,
+        planned: bool,
+        through: Collection[str],
+        relations: Collection[str],
+        since: When | None,
+        read: Reader = read_facts,
     ) -> None:
         self.view, self._through, self._relations = view, _listed(through), _listed(relations)
         for kind in self._through:
@@ -49,23 +62,29 @@ class Standing:
         for relation in self._relations:
             check_choice("relation", relation, RULES if relation in RULES else view.relations())
         earliest = np.iinfo(np.int64).min if since is None else self.start_of(since)
-        self.facts, self.entities = read_facts(view, concepts="concept" in self._through)
+        self.facts, self.entities = read(view, "concept" in self._through)
         self.endings, self.of_any_age = self.at(microseconds(view.instant))
         self.with_plans = self.of_any_age[self.facts.known[self.of_any_age.fact] >= earliest]
         self.edges = self.with_plans if planned else self.with_plans[~self.with_plans.planned]
-        self.graph = Adjacency(self.facts, self.edges, self.entities, self._through)
+
+    @cached_property
+    def graph(self) -> Adjacency:
+        return Adjacency(self.facts, self.edges, self.entities, self._through)
 
     def start_of(self, when: When) -> int:
         return microseconds(self.view.market.instant(when, start_of_day=True))
 
     def at(self, instant: int) -> tuple[Endings, Edges]:
         endings = Endings(self.facts, instant, min(instant, microseconds(datetime.now(UTC))))
-        edges = holding(self.facts, endings)
-        if self._relations:
-            implying = [name for name, rule in RULES.items() if rule.means in self._relations]
-            is_implied = self.facts.of(implying, edges.fact) & ~edges.planned
-            edges = edges[self.facts.of(self._relations, edges.fact) | is_implied]
-        return endings, edges
+        return endings, self.chosen(holding(self.facts, endings))
+
+    def chosen(self, edges: Edges) -> Edges:
+        """Those of the relations that were asked for."""
+        if not self._relations:
+            return edges
+        implying = [name for name, rule in RULES.items() if rule.means in self._relations]
+        is_implied = self.facts.of(implying, edges.fact) & ~edges.planned
+        return edges[self.facts.of(self._relations, edges.fact) | is_implied]
 
     @cached_property
     def both_ways(self) -> tuple[Ints, pa.Array, Ints]:
@@ -141,13 +160,13 @@ class Standing:
     def edge_columns(self, edges: Edges, facts: Ints | None = None) -> dict[str, Any]:
         """The edges, each with the latest sentence behind it or with that of the fact given for it."""
         names, ids = self.entities.names, self.entities.ids
-        said = self.facts.provenance.take(edges.fact if facts is None else facts)
+        said = self.facts.words(edges.fact if facts is None else facts)
         return {
             "subject": names.take(edges.subject),
             "relation": pa.array(self.facts.relations, pa.string()).take(self.facts.relation[edges.fact]),
             "object": names.take(edges.object),
             "status": pa.array(["actual", "planned"]).take(edges.planned.astype(np.int8)),
-            "partial": is_partial(self.facts, edges.fact),
+            "partial": self.facts.partial[edges.fact],
             "sources": edges.sources,
             "first_seen": pa.array(self.facts.known[edges.first_fact], INSTANT),
             **{name: said[name] for name in said.column_names},

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -28,8 +29,11 @@ def pinned(view: V, replica: Replica | None) -> V:
 
 
 class Mirror:
-    def __init__(self, database: Database) -> None:
+    """`on_prepared` is given each replica that becomes prepared, in the background."""
+
+    def __init__(self, database: Database, on_prepared: Callable[[Replica], None] = lambda replica: None) -> None:
         self._database, self._original, self._copying = database, Original(database), threading.Lock()
+        self._on_prepared = on_prepared
         self._replica: Replica | None = None
         self._closed = threading.Event()
         self.settled = threading.Event()  # set when the first preparation has ended, well or not
@@ -55,6 +59,8 @@ class Mirror:
         replica = self.copied()
         if replica and not replica.is_prepared:
             replica.prepare(lambda: not self._closed.is_set() and replica.catch_up())
+            if replica.is_prepared:
+                self._on_prepared(replica)
         return replica is None or replica.is_prepared
 
     def _watch(self) -> None:

@@ -1,5 +1,7 @@
 """The queries behind a network."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pyarrow as pa
@@ -9,6 +11,7 @@ from finloom.store import queries
 from finloom.store.frames import with_periods
 from finloom.store.lookup import find_entities
 from finloom.store.queries import NO_CONCEPT
+from finloom.store.session import Session
 from finloom.store.view import END_OF_TIME, View
 
 # A fact's own dates say when a spell starts or an event happened; those of a concept are only what it measures.
@@ -29,22 +32,49 @@ LISTED = """
 """
 
 
+def _condition(*, concepts: bool, copies: bool, tables: bool = False) -> str:
+    wanted = f"({NO_CONCEPT} OR basis = 'table')" if tables else NO_CONCEPT
+    return " AND ".join(["true", *[wanted] * (not concepts), *["NOT is_copy"] * (not copies)])
+
+
+@contextmanager
+def _session(view: View, *, concepts: bool) -> Iterator[Session]:
+    with replace(view, with_derived=view.with_derived and concepts).session() as session:
+        if not concepts:
+            # Most facts are about concepts, and these need then be neither linked nor derived.
+            session.narrow(candidate_facts=["object_type != 'concept'"])
+        yield session
+
+
+def _facts(session: Session, columns: str, condition: str) -> pa.Table:
+    facts = with_periods(session.table(FACTS.format(columns, condition)))
+    ends = pc.if_else(facts["is_event"], facts["period_to"], None).cast(pa.timestamp("us", "UTC"))
+    return facts.append_column("happened_at", pc.add(ends, pa.scalar(86_400, pa.duration("s"))))
+
+
 def network_facts(view: View, *, concepts: bool, whole: bool, tables: bool = False) -> tuple[pa.Table, pa.Table]:
     """The facts, in no order, and the listed companies. Unless `whole`, copies and figures are left out.
 
     With `tables`, the rows of tables are kept even if they are about concepts.
     """
-    wanted = f"({NO_CONCEPT} OR basis = 'table')" if tables else NO_CONCEPT
-    tests = ["true", *[wanted] * (not concepts), *["NOT is_copy"] * (not whole)]
-    with replace(view, with_derived=view.with_derived and concepts).session() as session:
-        if not concepts:
-            # Most facts are about concepts, and these need then be neither linked nor derived.
-            session.narrow(candidate_facts=["object_type != 'concept'"])
-        query = FACTS.format("confidence, figures, is_copy" if whole else "", " AND ".join(tests))
-        facts = with_periods(session.table(query))
-        listed = session.table(LISTED)
-    ends = pc.if_else(facts["is_event"], facts["period_to"], None).cast(pa.timestamp("us", "UTC"))
-    return facts.append_column("happened_at", pc.add(ends, pa.scalar(86_400, pa.duration("s")))), listed
+    condition = _condition(concepts=concepts, copies=whole, tables=tables)
+    with _session(view, concepts=concepts) as session:
+        return _facts(session, "confidence, figures, is_copy" * whole, condition), session.table(LISTED)
+
+
+def all_versions(view: View) -> pa.Table:
+    """The facts without concepts of a prepared replica, each in every `version`, and rejected or not."""
+    with _session(view.whole(), concepts=False) as session:
+        session.define("text_edges", "FROM every_version")
+        session.define("edges", "FROM all_edges")
+        return _facts(session, "version", _condition(concepts=False, copies=False))
+
+
+def versions_held(view: View) -> tuple[pa.Table, pa.Table]:
+    """As `network_facts` without concepts, but only each fact's `version` and `holds_until`, which that leaves out."""
+    with _session(view, concepts=False) as session:
+        query = f"SELECT version, holds_until FROM edges WHERE {_condition(concepts=False, copies=False)}"
+        return session.table(query), session.table(LISTED)
 
 
 def entities_called(view: View, words: str) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
 from pandas import DataFrame
@@ -17,12 +18,18 @@ from finloom.api.plain import as_json, rows_of
 from finloom.api.store import Store
 from finloom.api.tasks import TASKS
 from finloom.api.view import View
+from finloom.graph.archive import Archive
+from finloom.graph.entities import Entities
+from finloom.graph.facts import Facts
 from finloom.graph.network import Network
+from finloom.graph.standing import read_facts
 from finloom.schema.errors import InputError, NotEnoughData, NotFound, StoreError, check_choice
 from finloom.schema.names import ticker_key
 from finloom.store.mirror import Mirror, copy_if_small, pinned
 from finloom.store.questions import no_such_name
+from finloom.store.replica import Replica
 from finloom.store.source import stamp
+from finloom.store.view import View as StoreView
 from finloom.web.jobs import Jobs
 from finloom.web.reports import saved_reports
 
@@ -59,7 +66,12 @@ class Explorer:
     """`reports` is the folder of saved reports, by default that of the store."""
 
     def __init__(self, store: Store, reports: Path | None = None) -> None:
-        self.mirror, self._reports = Mirror(store.database), reports or store.database.path.parent
+        self._archives = WeakKeyDictionary[Replica, Archive]()
+
+        def archive(replica: Replica) -> None:
+            self._archives[replica] = Archive(pinned(store, replica))
+
+        self.mirror, self._reports = Mirror(store.database, archive), reports or store.database.path.parent
         self.store = replace(store, source=self.mirror.source)
         self._overviews, self._networks, self._forecasts = Jobs(kept=64), Jobs(kept=2), Jobs(kept=64)
         self._forecaster: ProcessPoolExecutor | None = None
@@ -79,16 +91,24 @@ class Explorer:
         taken = stamp(self.store.database)
         return jobs.answer((question, view.instant, as_json(list(rows_of(view.corrections())))), taken, work)
 
-    def _on_a_copy(self, view: View) -> View:
+    def _copy(self) -> Replica | None:
         """A long query on the store itself would hold up an ingest, and every request behind that."""
         try:
-            return pinned(view, self.mirror.copied())
+            return self.mirror.copied()
         except StoreError:
-            return view
+            return None
 
     def info(self, as_of: str | None = None) -> dict[str, Any]:
         view = self.view(as_of)
-        return self._slowly(self._overviews, "info", view, lambda: self._on_a_copy(view).info())
+        return self._slowly(self._overviews, "info", view, lambda: pinned(view, self._copy()).info())
+
+    def _read(self, view: StoreView, concepts: bool) -> tuple[Facts, Entities]:
+        archive = (replica := self._copy()) and self._archives.get(replica)
+        return (archive.read if archive else read_facts)(pinned(view, replica), concepts)
+
+    def network(self, as_of: str | None = None, *, planned: bool = False, through: Sequence[str] = ()) -> Network:
+        """As `View.network`. Only its facts are read from a copy, so keeping it keeps no copy alive."""
+        return Network(self.view(as_of), planned=planned, through=through, read=self._read)
 
     def paths(
         self,
@@ -101,12 +121,8 @@ class Explorer:
         planned: bool = False,
         through: Sequence[str] = (),
     ) -> DataFrame:
-        view = self.view(as_of)
-
-        def work() -> Network:
-            return self._on_a_copy(view).network(planned=planned, through=through)
-
-        network = self._slowly(self._networks, (planned, *through), view, work)
+        work = partial(self.network, as_of, planned=planned, through=through)
+        network = self._slowly(self._networks, (planned, *through), self.view(as_of), work)
         return network.paths(one, other, hops=hops, count=count)
 
     def _apart(self, work: Callable[[Store], T]) -> T:

@@ -123,6 +123,6 @@ SELECT fact.* EXCLUDE (company, ticker, concept) REPLACE (
     coalesce(listed.name, fact.ticker, replace(fact.company, 'place:', 'the ')) AS subject, fact.company AS subject_id,
     if(fact.company = 'place:economy', 'place', 'organization') AS subject_type, fact.ticker AS subject_ticker,
     'actual' AS status, 1.0::DOUBLE AS confidence, false AS is_copy,
-    left(md5(concat_ws(chr(31), row_id, number)), 12) AS fact_id
+    left(md5(concat_ws(chr(31), row_id, number)), 12) AS fact_id, hash((row_id, number, fact.company, known_at)) AS version
 FROM table_facts AS fact
 LEFT JOIN (SELECT company, arg_max(name, (valid_to, coalesce(saved_on, DATE '9999-12-31'), name)) AS name FROM listings GROUP BY company) AS listed USING (company);

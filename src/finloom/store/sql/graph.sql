@@ -26,6 +26,7 @@ SELECT known_at, subject, relation, object, status, 1.0::DOUBLE AS confidence, w
     coalesce(subject_type, if(subject_ticker IS NULL, NULL, 'organization')) AS subject_type, subject_ticker, subject_id,
     coalesce(object_type, if(object_ticker IS NULL, NULL, 'organization')) AS object_type, object_ticker, object_id,
     left(md5(row_id::VARCHAR), 12) AS fact_id, row_id, 'table' AS basis, false AS is_copy, end_of_day(valid_to, NULL) AS holds_until,
+    hash((row_id, subject_id, subject_ticker, object_id, object_ticker)) AS version,
     CASE WHEN coalesce(valid_from, valid_to) IS NOT NULL THEN 'interval'
         WHEN (stated_at IS NULL OR dated_by IS NOT NULL) AND NOT list_contains(getvariable('events'), relation) THEN 'always'
         ELSE lasting(relation)
@@ -33,6 +34,7 @@ SELECT known_at, subject, relation, object, status, 1.0::DOUBLE AS confidence, w
 FROM both_linked('given_tickers');
 
 -- session.py joins to this, as `all_edges`, the parts of the graph for which the store has rows.
+-- A `version` stands for a fact as it is linked: but for is_copy and holds_until, it is the same in every view.
 CREATE TABLE no_edges AS
 SELECT NULL::TIMESTAMPTZ AS known_at, NULL::TIMESTAMPTZ AS holds_until, NULL::DOUBLE AS confidence, false AS is_copy,
     NULL::DATE AS period_from, NULL::DATE AS period_to, NULL::DATE AS day, NULL::INTEGER AS year_end,
@@ -40,7 +42,7 @@ SELECT NULL::TIMESTAMPTZ AS known_at, NULL::TIMESTAMPTZ AS holds_until, NULL::DO
     subject_start, subject_end, object_start, object_end, figures, subject_name AS subject, relation, object_name AS object, status, predicate, period, subject_type, subject_ticker,
     object_type, object_ticker, NULL::VARCHAR AS subject_id, NULL::VARCHAR AS object_id, NULL::VARCHAR AS evidence,
     NULL::VARCHAR AS source, NULL::VARCHAR AS document_id, NULL::VARCHAR AS url, NULL::VARCHAR AS fact_id,
-    NULL::VARCHAR AS basis, NULL::VARCHAR AS holds
+    NULL::VARCHAR AS basis, NULL::VARCHAR AS holds, NULL::UBIGINT AS version
 FROM stored.facts LIMIT 0;
 CREATE VIEW edges AS FROM all_edges ANTI JOIN rejected USING (fact_id);
 -- `periods` comes from session.py: the days that each symbol stands for.

@@ -11,6 +11,7 @@ WHERE known_at <= getvariable('as_of') AND linked_from <= getvariable('as_of') A
     getvariable('wanted') IS NULL OR contains(getvariable('wanted')::VARCHAR, 'concept:'), filed_under = subject_id,
     list_contains(getvariable('wanted'), filed_under) AND (filed_under = subject_id OR NOT list_contains(getvariable('wanted'), subject_id))
 );
+CREATE VIEW every_version AS SELECT * EXCLUDE (filed_under) FROM prepared.filed_edges WHERE filed_under = subject_id;
 CREATE VIEW dated_mentions AS FROM prepared.dated_mentions WHERE known_at <= getvariable('as_of');
 CREATE VIEW prices AS FROM prepared.prices WHERE known_at <= getvariable('as_of');
 CREATE VIEW companies AS FROM prepared.companies WHERE known_at <= getvariable('as_of');

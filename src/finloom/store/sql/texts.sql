@@ -104,6 +104,7 @@ SELECT stated_at AS known_at, coalesce(subject_name, subject_listed_name, subjec
     subject_type, subject_ticker, subject_id, object_type, object_ticker, object_id,
     subject_start, subject_end, object_start, object_end,
     fact_id, text_id, number, start, "end", 'text' AS basis, lasting(relation) AS holds,
+    hash((text_id, number, stated_at, subject, subject_id, subject_ticker, object, object_id, object_ticker)) AS version,
     linked_from, linked_until, follows_closely(stated_at, lag(stated_at) OVER (
         PARTITION BY copy_key, subject_id, relation, object_id, status, linked_from ORDER BY stated_at, text_id, number
     )) AS is_copy
