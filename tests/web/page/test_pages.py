@@ -82,7 +82,37 @@ def test_thousands_of_edges_leave_room_for_the_rare_the_new_and_the_denied(serve
     store.ingest(facts.assign(source=facts.index.map("wire {}".format)))
     page = shown(serve(store), "/entity?entity=Hub")
     labels = page.xpath("//a[starts-with(@class, 'edge')]/@aria-label")
-    assert len(labels) == 26 and "1,478 edges left out" in words(page)
+    assert len(labels) == 26 and "1,477 edges left out" in words(page)
     assert {"Rival sues Hub", "Hub supplies Fresh, new", "Denied: Hub merges with Prey"} < set(labels)
     places = page.xpath("//a[starts-with(@class, 'edge')]/g/@transform")
     assert len(set(places)) == len(places)
+
+
+def test_a_tie_that_has_ended_is_drawn_only_when_asked_for(serve, store):
+    rows = [
+        ("2020-01-02", "Hub", "owns", "Mill", "actual", None),
+        ("2020-03-02", "Rival", "acquires", "Mill", "actual", None),
+        ("2020-01-02", "Ann Lee", "works_for", "Hub", "actual", None),
+        ("2020-03-02", "Hub", "parts_with", "Ann Lee", "actual", None),
+        ("2020-01-02", "Mine", "supplies", "Hub", "actual", "2020-02-28"),
+        ("2020-01-02", "Hub", "supplies", "Shop", "actual", None),
+        ("2020-03-02", "Hub", "supplies", "Shop", "rumoured", None),
+    ]
+    facts = pd.DataFrame(rows, columns=["published_at", "subject", "relation", "object", "status", "valid_to"])
+    store.ingest(facts.assign(evidence=facts["subject"] + " did so."))
+    client = serve(store)
+
+    def drawn(query):
+        page = shown(client, f"/entity?entity=Hub&since=2020-01-15&{query}")
+        return set(page.xpath("//a[starts-with(@class, 'edge')]/@aria-label"))
+
+    ties = {"Hub owns Mill", "Ann Lee works for Hub", "Mine supplies Hub"}
+    assert drawn("as_of=2020-02-01") == {*ties, "Hub supplies Shop"}
+    assert drawn("as_of=2020-04-01") == {"Hub parts with Ann Lee, new", "Hub supplies Shop"}
+    assert drawn("as_of=2020-04-01&status=ended") == {f"Ended: {tie}, new" for tie in ties}
+    page = shown(client, "/entity?entity=Hub")
+    [owned] = page.xpath("//*[@id='timeline']//a[contains(., 'Mill')]")
+    assert "2020-03-02" in words(owned, ".") and "ended Hub owns Mill Rival did so." in words(owned, ".")
+    assert "Ended on 2020-03-02: Rival did so." in words(shown(client, owned.get("href")))
+    [supplied] = page.xpath("//*[@id='timeline']//a[contains(., 'Shop')]/@href")
+    assert words(shown(client, supplied), "//*[@id='claim']") == "Hub supplies Shop"

@@ -1,6 +1,7 @@
 """What the page of a company, or of any other entity, shows."""
 
 import os
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from finloom.api.plain import Row
-from finloom.schema.errors import UsageError
+from finloom.schema.errors import UsageError, check_choice
 from finloom.schema.ontology import STATUSES, ontology
 from finloom.web.page.figures import Figures, figures_table
 from finloom.web.page.prices import EVENTS, PriceChart, price_chart
@@ -21,13 +22,18 @@ LISTED, MOST_LISTED = 25, 1600
 STATED, MOVES = 6, ("reports", "increases", "decreases")
 UNREPORTED = [f"concept:{name}" for name in ("share_price", "price_target", "market_value")]
 STANDING = [name for name, relation in ontology().relations.items() if relation.scenario == "network"]
+SHOWN_STATUSES = (*STATUSES, "ended")
 
 
-def _keys(claims: pd.DataFrame) -> "pd.Series[str]":
+def _ties(claims: pd.DataFrame) -> "pd.Series[str]":
     """A mutual claim may be told from either end."""
     one, other = claims["subject_id"], claims["object_id"]
     in_order = (one < other) | ~claims["relation"].isin(MUTUAL)
-    return one.where(in_order, other) + other.where(in_order, one) + claims["relation"] + claims["status"]
+    return one.where(in_order, other) + other.where(in_order, one) + claims["relation"]
+
+
+def _keys(claims: pd.DataFrame) -> "pd.Series[str]":
+    return _ties(claims) + claims["status"]
 
 
 class Company:
@@ -51,16 +57,18 @@ class Company:
             raise UsageError(f"At most {MOST_OPEN} nodes can be open at once. Close some, or go to one's own page.")
         if len(self.edge) not in (0, 3, 4):
             raise UsageError("An edge is given as its subject's id, its relation and its object's id.")
+        for status in self.statuses:
+            check_choice("status", status, SHOWN_STATUSES)
         by_period = self.entity["type"] != "concept"  # a concept's page draws who rose or fell in it, whenever
         least = {"min_confidence": self.confidence or None}
-        self._filters = {"relation": self.relations or None, "status": self.statuses or None}
         ticker, of_texts = self.entity["ticker"], {"basis": "text", "newest_first": True, "limit": 400}
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             ask = partial(pool.submit, visit.ask)
+            self._ended = pool.submit(visit.ended)
             self._all = pool.submit(self._claims, self.id, by_period=by_period)
-            self._chosen = self._all
-            if self.relations or self.statuses:
-                self._chosen = pool.submit(self._claims, self.id, by_period=by_period, **self._filters)
+            self._related = self._all
+            if self.relations:
+                self._related = pool.submit(self._claims, self.id, by_period=by_period, relation=self.relations)
             self._prices = ask("prices", ticker) if ticker else None
             self._events = ask("facts", self.id, relation=tuple(EVENTS), **least) if ticker else None
             self._figures = ask("fundamentals", self.id) if ticker or self.id.startswith("cik:") else None
@@ -71,7 +79,25 @@ class Company:
         # Leaving out single facts could leave out a denial, and bring a dead deal back.
         claims = claims[claims["confidence"].fillna(1) >= self.confidence]
         claims = self._with_names(claims)
-        return claims.assign(is_new=self._visit.is_new(claims["first_seen"]) | self._has_changed(entity, claims))
+        claims = claims.assign(is_new=self._visit.is_new(claims["first_seen"]) | self._has_changed(entity, claims))
+        return self._with_endings(entity, claims)
+
+    def _with_endings(self, entity: str, claims: pd.DataFrame) -> pd.DataFrame:
+        """What the network says no longer holds gets the status `ended`, with when and by what."""
+        ended = self._ended.result()
+        ended = ended[(ended["subject_id"] == entity) | (ended["object_id"] == entity)]
+        ended = ended.set_index(_ties(ended)).sort_values("changed_at")
+        ended = ended[~ended.index.duplicated(keep="last")]
+        found = ended.reindex(_ties(claims).where(claims["status"].isin(["actual", "planned"]))).set_axis(claims.index)
+        return claims.assign(
+            status=claims["status"].mask(found["changed_at"].notna(), "ended"),
+            is_new=claims["is_new"] | self._visit.is_new(found["changed_at"]),
+            ended_at=found["changed_at"],
+            ended_by=found["evidence"].mask(found["because"] == "expired"),
+        )
+
+    def _of_status(self, claims: pd.DataFrame, unless_chosen: Collection[str] = SHOWN_STATUSES) -> pd.DataFrame:
+        return claims[claims["status"].isin(self.statuses or unless_chosen)]
 
     def _with_names(self, claims: pd.DataFrame) -> pd.DataFrame:
         """Where the latest text has only a cashtag, a company list may have the name."""
@@ -100,8 +126,10 @@ class Company:
     def tree(self) -> Tree:
         def claims_of(entity: str) -> pd.DataFrame:
             if entity == self.id:
-                return self._drawable(self._chosen.result())
-            return self._claims(entity, concepts=False, by_period=False, **self._filters)
+                claims = self._drawable(self._related.result())
+            else:
+                claims = self._claims(entity, concepts=False, by_period=False, relation=self.relations or None)
+            return self._of_status(claims, STATUSES)  # what has ended is drawn only when it is asked for
 
         return Tree(self.entity, claims_of, self.opened, self.room)
 
@@ -115,13 +143,16 @@ class Company:
     @property
     def status_counts(self) -> dict[str, int]:
         counts = self._all.result()["status"].value_counts()
-        return {status: counts.get(status, 0) for status in STATUSES if status in counts or status in self.statuses}
+        return {
+            status: counts.get(status, 0) for status in SHOWN_STATUSES if status in counts or status in self.statuses
+        }
 
     def timeline(self) -> tuple[list[Row], int]:
         """A tie that is only retold, as that a company makes its best-known product, stays at its first telling."""
-        claims = self._chosen.result()
+        claims = self._of_status(self._related.result())
         is_retold = claims["relation"].isin(STANDING) & (claims["status"] == "actual") & ~claims["is_new"]
         dated = claims.assign(at=claims["first_seen"].where(is_retold, claims["last_seen"]))
+        dated["at"] = dated["ended_at"].fillna(dated["at"])
         return rows(dated.sort_values("at", ascending=False, kind="stable").head(self.listed)), len(claims)
 
     def documents(self) -> tuple[list[Row], int]:
@@ -134,6 +165,18 @@ class Company:
         view = self._view.as_of(until[0]) if until else self._view
         passages = view.passages(subject, relation, other, limit=self.listed)
         return rows(passages), passages.attrs["total"]
+
+    def claim(self) -> Row | None:
+        """The tie whose sources are shown. Its status need not be that of the latest of them."""
+        subject, relation, other, *until = self.edge
+        if until:
+            return None
+        if self.id in (subject, other):
+            claims = self._all.result()
+        else:
+            claims = self._claims(subject, concepts=False, by_period=False, relation=(relation,))
+        asked = pd.DataFrame([{"subject_id": subject, "relation": relation, "object_id": other}])
+        return next(iter(rows(claims[_ties(claims).isin(_ties(asked))].head(1))), None)
 
     @cached_property
     def bars(self) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from datetime import timedelta
 from functools import lru_cache, partial
 from typing import Any
 
+from pandas import DataFrame
+
 from finloom.api.notes import collected
 from finloom.schema.errors import UsageError
 from finloom.store.source import stamp
@@ -26,11 +28,18 @@ class Memory:
             with collected():  # an empty panel says so in its own words
                 return getattr(explorer.view(as_of), call)(*values, **options)
 
-        self._answer = answer
+        @lru_cache(maxsize=REMEMBERED)
+        def ended(version: Hashable, as_of: str | None) -> DataFrame:
+            return explorer.network(as_of).ended()
+
+        self._answer, self._ended = answer, ended
 
     def ask(self, as_of: str | None, call: str, /, *values: Hashable, **options: Hashable) -> Any:
         """What that method of the view gives. It is shared, so it must not be changed."""
         return self._answer(stamp(self._database), as_of, call, *values, **options)
+
+    def ended(self, as_of: str | None) -> DataFrame:
+        return self._ended(stamp(self._database), as_of)
 
 
 class Visit:
@@ -39,7 +48,8 @@ class Visit:
     def __init__(self, explorer: Explorer, memory: Memory, address: Address) -> None:
         self.explorer, self.address, self.as_of = explorer, address, address.get("as_of")
         self.view, self.market = explorer.view(self.as_of), explorer.store.market
-        self.ask, self._memory = partial(memory.ask, self.as_of), memory
+        self.ask, self.ended = partial(memory.ask, self.as_of), partial(memory.ended, self.as_of)
+        self._memory = memory
         self.first, self.last = (end and self.market.day(end) for end in memory.ask(None, "span"))
         self.day = self.market.day(self.as_of) if self.as_of else self.last
         since = address.get("since")
