@@ -186,3 +186,72 @@ def test_real_sets_of_calls(load, data):
     assert (len(found.documents), found.problems) == (1759, [])
     assert all(call.issuer and call.published and call.turns[-1].end == len(call.text) for call in found.documents)
     assert [call.company for call in load(data / "earnings-call-audio").documents] == ["3M Company", "Amazon.com Inc."]
+
+
+RECORDED = [
+    "Welcome to Halden's earnings call. All lines are in listen-only mode.",
+    "Revenue rose 9%. We will not | cut the dividend, as I said at 10:30 today.",
+    "Our first question comes from Dana Whit.",
+    "So you cut the outlook. | Is that right?",
+    "No.",
+]
+WHO = [0, 1, 0, 2, 3]
+NAMED = ["Pat Noor", "Tomas Reyl", "Dana Whit", "Mira"]
+CUE = "00:00:{0:02}.000 --> 00:00:{0:02}.900"
+
+
+def recorded(first, later, names, top=""):
+    """`first` lays out a turn's first line, and `later` those that go on with it."""
+    pieces = [(n, WHO[at], words) for at, said in enumerate(RECORDED) for n, words in enumerate(said.split(" | "))]
+    lines = ((later if n else first).format(at, names[who], words) for at, (n, who, words) in enumerate(pieces, 1))
+    return top + "\n".join(lines)
+
+
+@pytest.mark.parametrize("names", [NAMED, [f"Speaker {n}" for n in range(4)], [f"SPEAKER_0{n}" for n in range(4)]])
+@pytest.mark.parametrize(
+    ("first", "later", "top"),
+    [
+        ("[00:10:{0:02}] {1}: {2}", None, ""),
+        ("00:10:{0:02} {1}: {2}", "{2}", "Halden Optics Earnings Call\n"),
+        ("{1} [10:{0:02}]: {2}", "[10:{0:02}] {2}", ""),
+        ("{1} (10:{0:02}):\n{2}\n", "(10:{0:02})\n{2}\n", ""),
+        ("{1}: (10:{0:02})\n{2}\n", None, ""),
+        ("{1}  0:{0:02}  \r\n{2}\r\n", None, "Q2 Earnings Call 4:30\r\n"),
+        ("[{1}] 16:30:{0:02}\n{2}\n", None, ""),
+        ("{0}\n" + CUE + "\n{1}: {2}\n", None, "WEBVTT\n\nNOTE Made by\na machine\n\n"),
+        ("a1-{0}\n" + CUE + " align:start\n<v {1}>{2}</v>\n", None, "WEBVTT\n\n"),
+        ("{0}\n" + CUE.replace(".", ",") + "\n[{1}]: {2}\n", "{0}\n" + CUE.replace(".", ",") + "\n{2}\n", ""),
+        ("[" + CUE + "]  {1}: {2}", "[" + CUE + "]  {2}", ""),
+    ],
+)
+def test_a_machines_transcript_has_speakers_and_whole_sentences(load, write, first, later, top, names):
+    [call] = load(write("a.txt", recorded(first, later or first, names, top))).documents
+    assert [call.text[turn.start : turn.end] for turn in call.turns] == [said.replace(" |", "") for said in RECORDED]
+    roles = [turn[1:] for turn in TURNS[:-1]] + [(None, "questions")]
+    assert [(turn.role, turn.section) for turn in call.turns] == roles and call.genre == "call"
+    assert [turn.speaker for turn in call.turns] == [names[who] for who in WHO]
+
+
+def test_a_numbered_speaker_is_no_executive_unless_they_spoke_before_the_questions(load, write):
+    lines = ["Speaker 1: Revenue rose.", "Speaker 2: So you cut the dividend. Why?", "Speaker 1: We did not."]
+    [asked] = load(write("a.txt", "\n".join(lines))).documents
+    assert [turn.role for turn in asked.turns] == ["executive", None, "executive"]
+    [unpunctuated] = load(write("b.txt", "\n".join(lines).replace("?", ""))).documents
+    assert [turn.role for turn in unpunctuated.turns] == [None] * 3
+
+
+def test_subtitles_with_no_speakers_lose_their_times(load, write):
+    [call] = load(write("a.txt", recorded(f"[{CUE}]  {{2}}", f"[{CUE}]  Note: {{2}}", NAMED))).documents
+    assert call.text == " ".join(RECORDED).replace("|", "Note:") and call.turns[0][2:5] == (None, None, None)
+
+
+def test_timed_headlines_are_not_a_call(load, write):
+    text = "[10:12] Halden Optics: revenue rose 9%.\n[10:14] Bolt Group: the CFO leaves.\n[10:15] Gold: flat."
+    [document] = load(write("a.txt", text)).documents
+    assert (document.text, document.turns) == (text, ())
+
+
+@pytest.mark.parametrize("text", [DASHES, recorded(*["[00:10:{0:02}] {1}: {2}"] * 2, NAMED)])
+def test_spaces_that_do_not_break_hide_no_speaker(load, write, text):
+    [plain], [pasted] = (load(write("a.txt", text.replace(" ", space))).documents for space in " \xa0")
+    assert ([turn[2:] for turn in pasted.turns], pasted.published) == ([t[2:] for t in plain.turns], plain.published)

@@ -54,8 +54,8 @@ def as_call(document: Document, market_zone: str) -> Document:
     if not (call := parse_call(document.text)):
         return document
     speeches, turns, start = [], [], 0
-    for turn in call.turns():
-        said = DIRECTION.sub("", RULE.sub("", call.text[turn.start : turn.end]))
+    for turn, words in call.spoken():
+        said = DIRECTION.sub("", RULE.sub("", words))
         if said := re.sub(r"\n\s*\n", "\n\n", said).strip():
             speeches.append(said)
             turns.append(turn._replace(start=start, end=start + len(said)))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from finloom.schema.inputs import Turn
+from finloom.sources.text.recorded import Recorded
 from finloom.sources.text.speakers import CALLS, LOWER_CASE, NAME, Role, Speaker, described, labelled_speaker, role_of
 
 HEADINGS = {words: part for part, listed in CALLS["headings"].items() for words in listed}
@@ -28,14 +29,14 @@ class Call:
     """Walks a text's lines. With `inline`, a speaker's name begins the line of their speech."""
 
     def __init__(self, text: str, *, inline: bool) -> None:
-        self.text, self._inline = text, inline
+        self.text, self._written, self._inline = text.replace("\xa0", " "), text, inline
         self.header: list[str] = []
         self.speeches: list[_Speech] = []
         self._listed: dict[str, tuple[Speaker, Role | None]] = {}
         self._part = "header"
         self._has_sections = self._is_speech = self._has_bare_names = False
         self._undescribed: Speaker | None = None
-        for line in LINE.finditer(text):
+        for line in LINE.finditer(self.text):
             if not self._take(line[0].rstrip(), line.start()):
                 break
 
@@ -133,7 +134,8 @@ class Call:
     def _is_description(line: str) -> bool:
         return described("", line).has_role
 
-    def turns(self) -> Iterator[Turn]:
+    def spoken(self) -> Iterator[tuple[Turn, str]]:
+        """Each turn, and its words."""
         roles: dict[str, Role | None] = {}
         role: Role | None = None
         is_cued = False
@@ -153,7 +155,8 @@ class Call:
             section: Literal["presentation", "questions"] = (
                 "questions" if (under_heading if self._has_sections else is_cued) else "presentation"
             )
-            yield Turn(start, end, speaker.name, speaker.affiliation or listed.affiliation, role, section)
+            affiliation = speaker.affiliation or listed.affiliation
+            yield Turn(start, end, speaker.name, affiliation, role, section), self._written[start:end]
 
     def is_call(self) -> bool:
         """A release that announces a call, and ends in a list of contacts, is not one."""
@@ -170,8 +173,10 @@ class Call:
         return bool(has_people) and bool(TITLE.search(header)) + is_mostly_speech + self._has_sections > 1
 
 
-def parse_call(text: str) -> Call | None:
+def parse_call(text: str) -> Call | Recorded | None:
     """In the layout that finds the most turns that are not the operator's."""
+    if (recorded := Recorded(text)).is_call():
+        return recorded
     calls = [call for inline in (False, True) if (call := Call(text, inline=inline)).is_call()]
     return max(calls, key=lambda call: sum(not speech.speaker.is_operator for speech in call.speeches), default=None)
 
@@ -179,4 +184,4 @@ def parse_call(text: str) -> Call | None:
 def find_turns(text: str) -> tuple[Turn, ...]:
     """The turns of a transcript whose text must stay as it is. Any other text has none."""
     call = parse_call(text)
-    return tuple(call.turns()) if call else ()
+    return tuple(turn for turn, _ in call.spoken()) if call else ()
