@@ -81,7 +81,7 @@ def run(cases: Cases, rows: pd.DataFrame, vectors: dict[str, dict], given: argpa
             time.process_time(),
         )
         for seed in range(given.seeds):
-            model = on_the_set(MODELS[name](seed=seed), rows, vectors).fit(seen.rows(learned))
+            model = on_the_set(MODELS[name](seed=seed, tracks=False), rows, vectors).fit(seen.rows(learned))
             errors.append((cases.target[tested] - model.predict(asked)[LOG_VOLS].to_numpy()) ** 2)
             chosen.append(f"{model.chosen.weight:g}/{model.chosen.epochs}/{model.chosen.trust:.2f}")
         squares = sum(errors) / len(errors)

@@ -11,6 +11,7 @@ import finloom
 from finloom.forecast.protocols import Cases
 from finloom.forecast.risk import backtests
 from finloom.forecast.risk.baselines import sampling_bias
+from finloom.forecast.risk.bayesian_var.model import BayesianVar
 from finloom.forecast.risk.ensemble import Ensemble
 from finloom.forecast.risk.garch import student_tail
 from finloom.forecast.risk.outcomes import HORIZONS, LOG_VOLS
@@ -89,6 +90,18 @@ def test_tracking_follows_a_rise_in_losses_and_waits_for_each_outcome():
     assert (losses > 1)[2000:].mean() > 0.1 and (losses > factors)[2000:].mean() == pytest.approx(0.05, abs=0.007)
     changed = tracked(days, np.where(days >= 300, 9, losses), 0.04, days)
     assert days[changed != factors][0] == 302
+
+
+def test_the_bayesian_vars_value_at_risk_rises_after_a_run_of_breaches(build, releases):
+    """From the day of the fit on, every tenth day loses 8%, and the days between make it up."""
+    step = releases.prices.groupby("ticker").cumcount()
+    prices = releases.prices.assign(close=releases.prices["close"] * np.where(step > 190, 1.009 ** (step % 10), 1))
+    dataset = Risk(origin="daily").dataset(build(prices=prices), ["prices"])
+    cases = replace(dataset.cases, outcome=dataset.outcome, target=dataset.outcome[LOG_VOLS])
+    model = BayesianVar(chains=2, draws=10).fit(cases.rows(dataset.teaches & (dataset.fold < 2)))
+    last = cases.rows(np.asarray(cases.keys["origin"] == cases.keys["origin"].max()))
+    ratios = model.predict(last) / model._fitted(last)
+    assert ratios[["var_95", "es_95"]].gt(1.05).all(axis=None) and ratios[LOG_VOLS].eq(1).all(axis=None)
 
 
 def test_a_users_models_are_taken_or_refused_with_the_cause(releasing):

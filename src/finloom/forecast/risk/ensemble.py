@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from finloom.forecast.protocols import Cases, Mask, State
+from finloom.forecast.protocols import Cases, State
 from finloom.forecast.risk.additions import added, fit_addition
 from finloom.forecast.risk.outcomes import HORIZONS, Floats, answer
 from finloom.forecast.risk.rule import Rule
 from finloom.forecast.risk.tails import tail_of
-from finloom.forecast.risk.tracking import tracked
+from finloom.forecast.risk.tracking import MAY_REACT, tracking
 
 TABLES = ("prices", "earnings", "vix", "sector")
 SHARED = ("market_", "vix_", "jump_of_others")  # the same for all of a day's cases, so they are seen far less often
@@ -20,8 +20,7 @@ MEAN_MOVE = 0.75  # in deviations
 WILDEST = 8.0  # mean moves; one beyond it counts as no more
 # Value at risk and shortfall in deviations, for a quiet day, one that may react and one that will, before any case.
 TAILS, TAIL_CASES = np.array([[1.55, 2.3], [1.6, 2.6], [1.55, 2.3]]), 200
-SURE = (0.15, 0.85)
-STEPS = {True: 0.04, False: 0.004}  # of the tracking, on days that may react and on quiet ones
+SURE = (MAY_REACT, 0.85)
 
 
 def _features(cases: Cases) -> pd.DataFrame:
@@ -41,7 +40,7 @@ class Ensemble:
     """Ridge regressions correct the `Rule`, and so fall back on it where cases are few.
 
     The next day's scale is fitted to the size of its move, by a gamma regression, since a twentieth of the cases is too
-    few to fit a quantile to. Value at risk is a multiple of that scale, `tracked` by its breaches up to each origin.
+    few to fit a quantile to. Value at risk is a multiple of that scale, tracked by its breaches up to each origin.
     Text comes last, as `additions`; with a `text_penalty` it is let in whether or not it has earned that.
     """
 
@@ -94,24 +93,15 @@ class Ensemble:
         parts = (added(cases.features[cases.groups[group]], addition) for group, addition in self._additions.items())
         return sum(parts, np.zeros((len(cases), len(HORIZONS))))
 
-    def _losses(self, cases: Cases) -> tuple[Floats, Mask]:
-        """Value at risk and shortfall as fitted, and whether the next day may react to a release."""
-        rule = Rule(cases)
-        scale = np.exp(rule.next_day() + self._text(cases)[:, 0] + _design(rule, self._plain(cases), 1) @ self._scale)
-        sorts = np.digitize(rule.next_reacts, SURE)
-        return self._tails[sorts].T * scale, sorts > 0
+    def _fitted(self, cases: Cases) -> pd.DataFrame:
+        rule, plain, text = Rule(cases), self._plain(cases), self._text(cases)
+        learned = [_design(rule, plain, h) @ weights for h, weights in zip(HORIZONS, self._weights, strict=True)]
+        scale = np.exp(rule.next_day() + text[:, 0] + _design(rule, plain, 1) @ self._scale)
+        losses = self._tails[np.digitize(rule.next_reacts, SURE)].T * scale
+        return answer(rule.log_vols() + np.column_stack(learned) + text, *losses)
 
     def predict(self, cases: Cases) -> pd.DataFrame:
-        rule, plain, (losses, reacts) = Rule(cases), self._plain(cases), self._losses(cases)
-        learned = [_design(rule, plain, h) @ weights for h, weights in zip(HORIZONS, self._weights, strict=True)]
-        if self.tracks and (history := cases.context):
-            earlier = history.earlier()
-            (bounds, _), reacted = self._losses(earlier)
-            days, lost = history.place(earlier)[0], -earlier.outcome["return"].to_numpy() / bounds
-            for sort, step in STEPS.items():
-                own, asked = reacted == sort, reacts == sort
-                losses[:, asked] *= tracked(days[own], lost[own], step, history.place(cases)[0][asked])
-        return answer(rule.log_vols() + np.column_stack(learned) + self._text(cases), *losses)
+        return tracking(self._fitted, cases) if self.tracks else self._fitted(cases)
 
     def state(self) -> State:
         arrays = {"centre": self._centre, "weights": self._weights, "scale": self._scale, "tails": self._tails}

@@ -1,6 +1,7 @@
 """What a model of risk can read beyond the table of features: `cases.context`."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,8 @@ class History:
         returns = pd.Series(self.daily.to_numpy()[rows["day"] + 1, rows["column"]], rows.index, name="return").dropna()
         cases = self._cases.only(self.inputs)
         keys, features = cases.keys.loc[returns.index], cases.features.loc[returns.index]
-        return replace(cases, keys=keys, features=features, outcome=returns.to_frame())
+        context_at = partial(History, self._sources, self._rows, self._cases, self.memo)
+        return replace(cases, keys=keys, features=features, outcome=returns.to_frame(), context_at=context_at)
 
     def assumed(self, cases: Cases) -> pd.DataFrame:
         """In a live forecast, the release that each case assumes and the age of its last price."""

@@ -17,6 +17,7 @@ from finloom.forecast.neural.runtime import arrays_of, choose_device, restore_ar
 from finloom.forecast.protocols import Cases, Mask, State
 from finloom.forecast.risk.outcomes import HORIZONS, Floats
 from finloom.forecast.risk.tails import Tails
+from finloom.forecast.risk.tracking import tracking
 from finloom.schema.errors import UsageError
 
 MOST_CASES = 8000
@@ -86,7 +87,8 @@ class Learner(ABC):
 
     A network is built from a dict of shapes. It has `adapt(inputs)` to fit its scalers, `prepare(inputs)` to make
     tensors, and `forward(tensors, rows)`, whose first outputs are added to the log volatilities and whose fifth is
-    added to the log of the value at risk. After a fit, `chosen` is a `Choice`.
+    added to the log of the value at risk. After a fit, `chosen` is a `Choice`. One that `tracks` scales its value at
+    risk by its breaches up to each origin.
     """
 
     loss_weights: tuple[float, ...] = (1.0,)
@@ -95,6 +97,7 @@ class Learner(ABC):
     learning_rate: float = 0.002
     device: str = "cpu"
     seed: int = 0
+    tracks: bool = False
 
     def __post_init__(self) -> None:
         if self.epochs < 1 or not self.loss_weights or not all(0 < weight <= 1 for weight in self.loss_weights):
@@ -187,6 +190,7 @@ class Learner(ABC):
             self._network = [next(run) for _ in range(self.chosen.epochs)][-1]
         self._start = Start.of(cases, self.start_columns(cases))
         self._tails = Tails.of(cases, self._forecast(cases, self._network, tensors)[1])
+        self._last_learned = cases.keys["origin"].max()
         return self
 
     def _forecast(self, cases: Cases, network: nn.Module, tensors: Any) -> tuple[Floats, Floats]:
@@ -198,16 +202,20 @@ class Learner(ABC):
         return log_vols, np.exp(start[:, 0] + outputs[:, 0] + outputs[:, len(HORIZONS)])
 
     def predict(self, cases: Cases) -> pd.DataFrame:
+        return tracking(self._fitted, cases, self._last_learned) if self.tracks else self._fitted(cases)
+
+    def _fitted(self, cases: Cases) -> pd.DataFrame:
         """On the CPU in double precision, as in single a case's rounding depends on what else is in its batch."""
         network = copy.deepcopy(self._network).cpu().double().eval()
         return self._tails.answer(cases, *self._forecast(cases, network, network.prepare(self.inputs(cases))))
 
     def state(self) -> State:
-        settings = [self._shapes, asdict(self._start), self._tails.multiples, self.chosen]
+        settings = [self._shapes, asdict(self._start), self._tails.multiples, self.chosen, str(self._last_learned)]
         return {**arrays_of(self._network), "settings": json.dumps(settings)}
 
     def restore(self, state: State) -> None:
-        self._shapes, start, multiples, chosen = json.loads(str(state["settings"]))
+        self._shapes, start, multiples, chosen, last_learned = json.loads(str(state["settings"]))
+        self._last_learned = pd.Timestamp(last_learned)
         self._start, self._tails, self.chosen = Start(**start), Tails(multiples), Choice(*chosen)
         with seeded(self.seed):
             self._network = self.network(self._shapes)

@@ -12,6 +12,7 @@ from finloom.forecast.risk.bayesian_var.gibbs import sample
 from finloom.forecast.risk.bayesian_var.regressions import PRIOR, WINDOW, Regressions, trailing_of
 from finloom.forecast.risk.outcomes import HORIZONS, Floats
 from finloom.forecast.risk.tails import Tails
+from finloom.forecast.risk.tracking import tracking
 
 AT_ONCE = 200  # cases; more would spill out of the processor's cache
 FOR_TAILS = 6000  # of the latest training cases
@@ -19,7 +20,10 @@ FOR_TAILS = 6000  # of the latest training cases
 
 @dataclass
 class BayesianVar:
-    """Each case has a posterior of its own, from its stock's latest `window` days. Only the tails are pooled."""
+    """Each case has a posterior of its own, from its stock's latest `window` days. Only the tails are pooled.
+
+    The value at risk tracks its own breaches between fits.
+    """
 
     window: int = WINDOW
     chains: int = 4
@@ -43,8 +47,12 @@ class BayesianVar:
     def fit(self, cases: Cases) -> Self:
         cases = cases.rows(np.arange(len(cases)) >= len(cases) - FOR_TAILS)
         self._tails = Tails.of(cases, np.exp(self._log_vols(cases)[:, 0]))
+        self._last_learned = cases.keys["origin"].max()
         return self
 
     def predict(self, cases: Cases) -> pd.DataFrame:
+        return tracking(self._fitted, cases, self._last_learned)
+
+    def _fitted(self, cases: Cases) -> pd.DataFrame:
         log_vols = self._log_vols(cases)
         return self._tails.answer(cases, log_vols, np.exp(log_vols[:, 0]))

@@ -30,6 +30,7 @@ class RiskLabs(Learner):
     """`without` names the parts of a call to leave out. Both encoders take a Hugging Face name or a folder."""
 
     loss_weights: tuple[float, ...] = (0.9, 0.6, 0.3)
+    tracks: bool = True
     without: tuple[str, ...] = ()
     encoder: str = "reader"
     audio_encoder: str = WAV2VEC2
