@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,8 @@ class Sources:
     def __init__(self, knowledge: Knowledge, panel: Panel, today: int) -> None:
         self._knowledge, self._panel, self._today = knowledge, panel, today
         self._view, self._since = knowledge.view.as_of(panel.closes[today]), panel.closes[today] - RECENT
-        self._weighed: dict[str, pd.DataFrame] = {}
+        self._links: dict[str, pd.DataFrame] = {}
+        self._weighed: dict[str, dict[int, Any]] = {}
 
     @cached_property
     def _facts(self) -> pd.DataFrame:
@@ -70,7 +72,9 @@ class Sources:
         """The rows that went into a feature, each with its `weight` in it."""
         kind, _, days = feature.rpartition("_")
         if group in neighbours.NEIGHBOURS:
-            rows = neighbours.links(self._panel, self._ties, group).query(f"until > {self._today}")
+            if group not in self._links:
+                self._links[group] = neighbours.links(self._panel, self._ties, group).query(f"until > {self._today}")
+            rows = self._links[group]
             fared = self._panel.trailing(int(days) if days.isdigit() else 1).iloc[self._today]
             if days == "events":
                 fared = self._events.groupby("column")["sign"].sum().reindex(fared.index, fill_value=0)
@@ -89,10 +93,9 @@ class Sources:
             rows = self._weigh(group, feature)
             pull = rows["weight"] * np.sign(rows.groupby("column")["weight"].transform("sum"))
             best = rows.assign(pull=pull).sort_values(["pull", "known_at"]).drop_duplicates("column", keep="last")
-            self._weighed[feature] = best.set_index("column")
-        if column not in self._weighed[feature].index:
+            self._weighed[feature] = {row["column"]: row for row in best.to_dict("records")}
+        if (row := self._weighed[feature].get(column)) is None:
             return None
-        row = self._weighed[feature].loc[[column]].iloc[0]
         if group == "tone":
             spans = [(start, start + len(words)) for start, words in split_sentences(row["text"])]
             words = next((row["text"][start:end] for start, end in spans if end > row["start"]), row["text"])

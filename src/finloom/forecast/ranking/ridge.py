@@ -20,8 +20,12 @@ class Ridge:
 
     def _standard(self, features: np.ndarray) -> np.ndarray:
         fitted = self._fitted
-        standard: np.ndarray = (features.clip(fitted["low"], fitted["high"]) - fitted["mean"]) / fitted["scale"]
-        return np.where(np.isnan(standard), 0, standard)
+        # In place, since these copies would set an evaluation's peak of memory.
+        standard: np.ndarray = features.clip(fitted["low"], fitted["high"])
+        standard -= fitted["mean"]
+        standard /= fitted["scale"]
+        standard[np.isnan(standard)] = 0
+        return standard
 
     def fit(self, cases: Cases) -> Self:
         features, target = cases.features.to_numpy(), np.asarray(cases.target)
