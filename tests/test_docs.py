@@ -1,17 +1,16 @@
 """Run the manual's examples, taken from its pages, in a folder that holds the demo's files and a store of them."""
 
 import re
-import shlex
 import shutil
 import subprocess
+import sys
 from functools import partial, wraps
 from importlib.util import find_spec
 from pathlib import Path
-from unittest.mock import create_autospec
 
+import httpx
 import pytest
 from typer.main import get_command
-from typer.testing import CliRunner
 
 import finloom
 from finloom.api.demo import SAMPLE
@@ -19,23 +18,20 @@ from finloom.api.tasks import task_named
 from finloom.cli.main import app
 from finloom.forecast import evaluation
 from finloom.forecast.fits import Fits
+from tests.calls.conftest import scripted  # noqa: F401
+from tests.forecast.training import shorten_training
+from tests.manual import BLOCK, PAGES, ROOT, arguments_of, invoke, shell_lines
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CODE = [path for top in ("src", "tests", "benchmarks", "training", "tools") for path in (ROOT / top).rglob("*.*")]
-BLOCK = re.compile(r"^```(\w+)(?: (\S+))?\n(.*?)^```", re.DOTALL | re.MULTILINE)  # language, file name, body
 
-ONLY_PARSED = {
-    "the network": r"^finloom pull",
-    "a cluster": r"--cluster|cluster=",
-    "a server": r"^finloom serve|--llm",
-    "a long neural fit": r"--model (hkge|hinsage|risklabs|finetuned)|model=(Hkge|RiskLabs)",
-}
-NEURAL = r"Hkge|RiskLabs|HinSage|to_pyg"
+ELSEWHERE = r"^finloom pull|--cluster"  # tests/ingest/pull and tests/cluster run these, on their own servers
+OUTSIDE = r"--encoder \w+/|cluster=|\.pull\(|LanguageModel\("
+FITS_A_NETWORK = r"--model (hkge|hinsage|risklabs|finetuned)\b.* --test-from"
+NEURAL = r"--model (hkge|hinsage|risklabs|finetuned)|Hkge|RiskLabs|HinSage|to_pyg"
 
 
-def needs(example):
-    return next((reason for reason, pattern in ONLY_PARSED.items() if re.search(pattern, example)), None)
+def cannot_run(example):
+    return re.search(f"{ELSEWHERE}|{OUTSIDE}", example) or (re.search(NEURAL, example) and not find_spec("torch"))
 
 
 def parse(arguments):
@@ -49,39 +45,41 @@ def parse(arguments):
         assert model in task_named(context.params["task"], {}).models
 
 
+def serve(arguments):
+    command = [sys.executable, "-m", "finloom", *arguments, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
+        try:
+            address = next(found[0] for line in running.stderr if (found := re.search(r"http://[\d.:]+", line)))
+            assert httpx.get(address, trust_env=False, follow_redirects=True, timeout=60).status_code == 200
+        finally:
+            running.terminate()
+
+
 def run_command(line):
-    arguments = shlex.split(line, comments=True)[1:]
-    if needs(line):
-        parse(arguments)
-        return
+    arguments = arguments_of(line)
+    parse(list(arguments))
     if "FACT_ID" in arguments:
         arguments[arguments.index("FACT_ID")] = finloom.open("market.finloom").facts(basis="text").fact_id.iloc[0]
-    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
-    print(f"$ {line}\n{done.output}")
-    assert done.exit_code == 0, done.output
+    if not cannot_run(line):
+        (serve if arguments[0] == "serve" else invoke)(arguments)
 
 
-def run_python(code, names, monkeypatch):
-    compiled = compile(code, "example", "exec")
-    if needs(code) not in (None, "a long neural fit") or (re.search(NEURAL, code) and not find_spec("torch")):
-        return
-    with monkeypatch.context() as patch:
-        if needs(code):
-            patch.setattr(finloom, "evaluate", create_autospec(finloom.evaluate))
-        exec(compiled, names)
-
-
-def run_page(page, monkeypatch):
+def run_page(page, monkeypatch, llm):
     names = {"__name__": "example", "finloom": finloom}
     if Path("market.finloom").exists():
         names["store"] = finloom.open("market.finloom")
-    for language, file, body in BLOCK.findall(page.read_text(encoding="utf-8")):
+    text = re.sub(r"--llm \S+", f"--llm {llm}", page.read_text(encoding="utf-8"))
+    if re.search(FITS_A_NETWORK, text):
+        shorten_training(monkeypatch)
+    for language, file, body in BLOCK.findall(text):
         if file:
             Path(file).write_text(body, encoding="utf-8")
         elif language == "python":
-            run_python(body, names, monkeypatch)
+            compiled = compile(body, "example", "exec")
+            if not cannot_run(body):
+                exec(compiled, names)
         elif language == "sh":
-            for line in body.replace("\\\n", "").replace(".venv/bin/", "").splitlines():
+            for line in shell_lines(body):
                 if line.startswith("finloom "):
                     run_command(line)
                 elif line.startswith("printf "):
@@ -118,15 +116,18 @@ def practice(tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if has_examples(page)], ids=lambda page: page.name)
-def test_the_examples_run(page, practice, monkeypatch):
+def test_the_examples_run(page, practice, monkeypatch, scripted, tmp_path):  # noqa: F811
     for path in practice.glob("[!.]*"):  # saved fits are hidden, and stay
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     shutil.copytree(SAMPLE, practice, dirs_exist_ok=True)
     if page.name != "tutorial.md":  # which starts from the files alone
         shutil.copy2(practice.parent / "market.finloom", practice)
         shutil.copy(ROOT / "docs/examples/insurance.toml", practice)
+        (practice / "finloom-demo").mkdir()
+        shutil.copy(practice / "market.finloom", practice / "finloom-demo/demo.finloom")
     monkeypatch.chdir(practice)
-    run_page(page, monkeypatch)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    run_page(page, monkeypatch, scripted.url)
 
 
 @pytest.mark.parametrize(

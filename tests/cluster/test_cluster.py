@@ -15,6 +15,7 @@ import finloom
 from finloom.api.demo import FIRST_DAY, SAMPLE
 from finloom.cluster.connection import connect
 from finloom.forecast.spread import spread
+from tests.manual import commands, invoke
 from tests.stores import assert_same
 
 LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "token"}
@@ -49,12 +50,30 @@ def test_the_command_gives_the_local_facts(nodes, run, tmp_path, demo_store):
     assert_same(finloom.open(tmp_path / "market.finloom"), demo_store)
 
 
-def test_folds_give_the_local_forecasts(nodes, demo_store):
-    options = {"test_from": "2022-10-10"}
-    there = finloom.evaluate(demo_store, "ranking", cluster=nodes.address, **options)
-    here = finloom.evaluate(demo_store, "ranking", **options)
+@pytest.mark.parametrize(
+    ("task", "start"),
+    [
+        ("ranking", "2023-03-20"),
+        ("revenue", "2022-10-01"),
+        ("risk", "2023-01-01"),
+        ("stance", "2023-01-01"),
+        ("links", "2023-06-01"),
+    ],
+)
+def test_folds_give_the_local_forecasts(nodes, demo_store, task, start):
+    there = finloom.evaluate(demo_store, task, test_from=start, cluster=nodes.address)
+    here = finloom.evaluate(demo_store, task, test_from=start)
     assert_frame_equal(there.predictions, here.predictions)
     assert there.summary() == here.summary()
+
+
+def test_the_manuals_commands(nodes, demo_store, tmp_path, monkeypatch):
+    shutil.copy(demo_store.database.path, tmp_path / "market.finloom")
+    shutil.copytree(SAMPLE, tmp_path / "news", ignore=shutil.ignore_patterns("*.csv*"))
+    monkeypatch.chdir(tmp_path)
+    for arguments in commands("--cluster"):
+        arguments[arguments.index("--cluster") + 1] = nodes.address
+        invoke(arguments)
 
 
 def test_a_models_error_comes_back_as_it_would_locally(nodes, demo_store):

@@ -1,7 +1,6 @@
 """Delete or scramble all that is known after t, and no forecast with an origin up to t changes."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from operator import methodcaller
 
 import pandas as pd
@@ -10,13 +9,12 @@ from pandas.testing import assert_frame_equal
 
 import finloom
 from finloom.api.tasks import TASKS, task_named
-from finloom.forecast import plan
 from finloom.forecast.ranking import task as ranking
 from finloom.forecast.walkforward import WalkForward
 from finloom.store.futures import other_future
+from tests.forecast.training import shorten_training
 
 CUT = pd.Timestamp("2020-09-25 16:00")  # a fold's first origin; that evening's news already comes too late
-QUICK = {"epochs": 1, "trees": 20, "loss_weights": (0.6,)}
 
 
 @pytest.fixture
@@ -32,15 +30,7 @@ def revenue_audit(reporting):
 
 @pytest.fixture
 def quick(monkeypatch):
-    """Cut every model's training short."""
-
-    def shortened(make):
-        model = make()
-        vars(model).update({name: value for name, value in QUICK.items() if hasattr(model, name)})
-        return model
-
-    whole = plan.candidates
-    monkeypatch.setattr(plan, "candidates", lambda *of: {n: partial(shortened, m) for n, m in whole(*of).items()})
+    shorten_training(monkeypatch)
 
 
 @pytest.mark.parametrize("task", TASKS)
