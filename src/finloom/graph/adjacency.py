@@ -57,7 +57,9 @@ class Adjacency:
 
     def around(self, nodes: Ints) -> tuple[Ints, Ints]:
         """Every edge of the nodes, and the node at its far end."""
-        places = self._incidence[nodes].indices
+        starts, ends = self._incidence.indptr[nodes], self._incidence.indptr[nodes + 1]
+        sizes = ends - starts  # SciPy's own slicing takes longer to start than this does to end
+        places = self._incidence.indices[np.arange(sizes.sum()) + np.repeat(ends - sizes.cumsum(), sizes)]
         return places % max(len(self.edges), 1), self._ends.ravel()[places]
 
     def is_open(self, asked: Ints, edges: Ints | None = None) -> Mask:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from finloom.graph.endings import HOLDS, Endings
-from finloom.graph.facts import Facts, Ints, Mask, among, firsts
+from finloom.graph.facts import Facts, Ints, Mask, among, count_distinct, firsts
 from finloom.graph.rules import RULES
 
 
@@ -37,19 +37,13 @@ class Edges:
         return 2 * self.claim + self.planned
 
 
-def _distinct(groups: Ints, hashes: Ints) -> Ints:
-    """How many different hashes each of the sorted groups has."""
-    mixed = np.sort((groups.astype(np.uint64) << np.uint64(34)) | (hashes >> np.uint64(30)))
-    return np.bincount((mixed[firsts(mixed)] >> np.uint64(34)).astype(np.int64))
-
-
 def _grouped(facts: Facts, rows: Ints, planned: Mask) -> Edges:
     keys, span = 2 * facts.claim[rows] + planned[rows], facts.recency.max(initial=0) + 1
     order = np.argsort(keys * span + facts.recency[rows], kind="stable")
     rows, is_first = rows[order], firsts(keys[order])
     groups, is_last = np.cumsum(is_first) - 1, np.roll(is_first, -1)
     # Two sentences of one text are one source, and so is one sentence in two texts.
-    sources = np.minimum(_distinct(groups, facts.origin[rows]), _distinct(groups, facts.sentence[rows]))
+    sources = np.minimum(*(count_distinct(groups, hashes[rows]) for hashes in (facts.origin, facts.sentence)))
     last, first = rows[is_last], rows[is_first]
     # A plan that is retold after it was carried out is no second edge.
     kept = np.flatnonzero(firsts(facts.claim[last]))

@@ -1,10 +1,9 @@
 """Which facts have been ended by later ones, under the rules of `rules.toml`."""
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
-from finloom.graph.facts import NEVER, Facts, Ints, Mask, among, coded, firsts
+from finloom.graph.facts import NEVER, Facts, Ints, Mask, among, coded, count_distinct, firsts
 from finloom.graph.rules import DEALS, KIN, RULES, Ending
 
 HOLDS = -1
@@ -13,16 +12,13 @@ HOLDS = -1
 def _next(keys: Ints, times: Ints, their_keys: Ints, their_times: Ints, strict: bool) -> tuple[Ints, Ints]:
     """The order that sorts theirs by key and time, and the place in it of the first that follows each, or -1."""
     order = np.lexsort((their_times, their_keys))
-    places = np.full(len(keys), -1)
-    near = np.flatnonzero(among(keys, their_keys))
-    # Ranks let a key and a time share one number.
-    key, time = (
-        np.unique(np.r_[mine[near], theirs[order]], return_inverse=True)[1]
-        for mine, theirs in ((keys, their_keys), (times, their_times))
+    # Places among theirs let a key and a time share one number.
+    sorted_keys, sorted_times, size = their_keys[order], np.sort(their_times), len(order) + 1
+    mine = np.searchsorted(sorted_keys, keys) * size + np.searchsorted(
+        sorted_times, times, "right" if strict else "left"
     )
-    mine, theirs = np.split(key * len(time) + time, [len(near)])
-    places[near] = np.searchsorted(theirs, mine, "right" if strict else "left")
-    return order, _within(places, keys, their_keys[order])
+    theirs = np.searchsorted(sorted_keys, sorted_keys) * size + np.searchsorted(sorted_times, their_times[order])
+    return order, _within(np.searchsorted(theirs, mine), keys, sorted_keys)
 
 
 def _within(places: Ints, keys: Ints, sorted_keys: Ints) -> Ints:
@@ -53,9 +49,11 @@ class Endings:
         self._end_claims(self.status["planned"], self.status["actual"] & (self.cause == HOLDS))
         self.expired = self.stated & (facts.until < today)
         self._expire(self.expired)
+        of_relation = {name: np.flatnonzero(facts.relation == number) for number, name in enumerate(facts.relations)}
         for name, rule in RULES.items():
-            for ending in rule.ended_by if name in facts.relations else ():
-                self._apply(ending, facts.of([name]) & (self.status[ending.only] if ending.only else self.stated))
+            for ending in rule.ended_by:
+                if name in of_relation and ending.relation in of_relation:
+                    self._apply(ending, of_relation[name], of_relation[ending.relation])
 
     def _record(self, rows: Ints, causes: Ints) -> None:
         known, before = self._facts.known, self.cause[rows]
@@ -65,12 +63,15 @@ class Endings:
     def _end(self, rows: Ints, keys: Ints, enders: Ints, their_keys: Ints, strict: bool, at: Ints) -> None:
         """A fact with a date of its own is ended by what happened since, and any other by what was said since."""
         facts = self._facts
-        is_near = among(their_keys, keys) if len(enders) > len(rows) else slice(None)
+        is_near = among(keys, their_keys)
+        rows, keys = rows[is_near], keys[is_near]
+        is_near = among(their_keys, keys)
         enders, their_keys = enders[is_near], their_keys[is_near]
         is_dated = facts.at[rows] < facts.known[rows]
         for part, times in ((is_dated, at[enders]), (~is_dated, np.maximum(at, facts.known)[enders])):
-            order, places = _next(keys[part], facts.at[rows[part]], their_keys, times, strict)
-            self._record(rows[part][places >= 0], enders[order[places[places >= 0]]])
+            if part.any():
+                order, places = _next(keys[part], facts.at[rows[part]], their_keys, times, strict)
+                self._record(rows[part][places >= 0], enders[order[places[places >= 0]]])
 
     def _end_claims(self, ended: Mask, by: Mask, at: Ints | None = None) -> None:
         rows, enders = np.flatnonzero(ended), np.flatnonzero(by)
@@ -88,21 +89,21 @@ class Endings:
         facts = self._facts
         deals = facts.of(DEALS)
         rows = np.flatnonzero(deals & self.stated & (self.cause == HOLDS) & facts.is_text)
-        said = pd.DataFrame({"row": rows, "claim": self.claim[rows], "known": facts.known[rows]})
-        said["text"] = facts.origin[rows]
-        done, later = (said[self.status[status][rows]] for status in ("actual", "planned"))
-        claims = done.groupby("claim").agg(last=("known", "max"), texts=("text", "nunique"))
-        later = later[later["known"] > later["claim"].map(claims["last"])]
-        since = later.sort_values("known").groupby("claim").agg(row=("row", "last"), texts=("text", "nunique"))
-        causes = done["claim"].map(since["row"][since["texts"] > claims["texts"].reindex(since.index)]).dropna()
-        self._record(rows[causes.index], causes.to_numpy(int))
+        done = rows[self.status["actual"][rows]]
+        done_at = np.full(facts.claim.max(initial=0) + 1, -NEVER)
+        np.maximum.at(done_at, facts.claim[done], facts.known[done])
+        later = rows[self.status["planned"][rows] & (facts.known[rows] > done_at[facts.claim[rows]])]
+        texts = [count_distinct(facts.claim[each], facts.origin[each], len(done_at)) for each in (later, done)]
+        later = later[np.lexsort((-facts.recency[later], facts.claim[later]))]
+        doubted = done[(texts[0] > texts[1])[facts.claim[done]]]
+        self._record(doubted, later[np.searchsorted(facts.claim[later], facts.claim[doubted])])
 
-    def _apply(self, ending: Ending, ended: Mask) -> None:
+    def _apply(self, ending: Ending, rows: Ints, enders: Ints) -> None:
         facts = self._facts
-        by = facts.of([ending.relation]) & self.status[ending.status] & self._stands
+        rows = rows[(self.status[ending.only] if ending.only else self.stated)[rows]]
+        enders = enders[self.status[ending.status][enders] & self._stands[enders]]
         if ending.listed:
-            ended, by = ended & facts.is_listed, by & facts.is_listed
-        rows, enders = np.flatnonzero(ended), np.flatnonzero(by)
+            rows, enders = rows[facts.is_listed[rows]], enders[facts.is_listed[enders]]
         if not len(enders):
             return
         if ending.match.startswith("other"):

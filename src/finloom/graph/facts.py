@@ -46,6 +46,12 @@ def firsts(keys: Ints) -> Mask:
     return np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)]
 
 
+def count_distinct(groups: Ints, hashes: Ints, least: int = 0) -> Ints:
+    """How many different hashes each group has, for at `least` so many groups."""
+    mixed = np.sort((groups.astype(np.uint64) << np.uint64(34)) | (hashes >> np.uint64(30)))
+    return np.bincount((mixed[firsts(mixed)] >> np.uint64(34)).astype(np.int64), minlength=least)
+
+
 def _times(column: pa.ChunkedArray) -> Ints:
     return np.asarray(column.cast(pa.int64()).fill_null(NEVER))
 

@@ -17,10 +17,10 @@ KINDS = {
     "membership": ("membership", ["memberships"], "company"),
 }
 COUNTS = {
-    "entities": "SELECT count(*) FROM entities",
+    "entities": "SELECT count(DISTINCT entity_hash) FROM counted_spellings",
     "companies": "SELECT count(DISTINCT company) FROM listings",
-    "texts": "SELECT count(DISTINCT text_id) FROM sightings",
-    "texts_not_english": "SELECT count(*) FROM stored.texts SEMI JOIN sightings USING (text_id) WHERE NOT is_english",
+    "texts": "SELECT count(*) FROM first_sightings",
+    "texts_not_english": "SELECT count(*) FROM first_sightings WHERE NOT is_english",
 }
 ASSUMED = {
     "documents": ("assumed_documents", "sightings"),
@@ -66,7 +66,7 @@ def coverage(session: Session) -> dict[str, Any]:
             FROM (
                 SELECT year(make_timestamp(epoch_us(known_at))) AS year, {owner or "NULL"} AS owner, count(*) AS count,
                     min(known_at) AS first, max(known_at) AS last
-                FROM {view} GROUP BY 1, 2
+                FROM {view} GROUP BY ALL
             ) GROUP BY ROLLUP (year) HAVING rows > 0 ORDER BY year NULLS FIRST
         """
         if session.has_rows(*tables) and (found := session.table(query).to_pylist()):
@@ -102,7 +102,7 @@ def findings(session: Session) -> list[str]:
 def health(session: Session, tables: Collection[str] | None) -> dict[str, Any]:
     query = """
         SELECT sum(if(linked_ticker IS NULL, 0, uses)) / sum(uses)
-        FROM linked_spellings WHERE type = 'organization' AND basis = 'text'
+        FROM counted_spellings WHERE type = 'organization' AND basis = 'text'
     """
     share = session.column(query)[0] if session.has_rows("mentions") else None
     session.heed_only(tables)

@@ -27,11 +27,13 @@ PREPARED = {
     **dict.fromkeys(["listings", "listed_tickers", "listed_names", "listed_securities", "listed_companies"], "ALL"),
     **dict.fromkeys(["year_ends", "closes", "link_corrections", "merged", "companies"], "ALL"),
     **dict.fromkeys(["sightings", "known_tickers", "voted_names", "prices"], "ticker"),
-    "document_details": "known_at",
+    **dict.fromkeys(["document_details", "first_sightings", "tagged_days", "assumed_documents"], "known_at"),
     **dict.fromkeys(["dated_mentions", "spellings"], "key"),
     **dict.fromkeys(["sector_changes", "table_names", "no_edges", "periods"], "ALL"),
-    "filed_edges": "filed_under",
+    "counted_spellings": "basis, type",
+    "filed_edges": "is_filed_again, object_type = 'concept', filed_under",
 }
+VERSIONED = ("counted_spellings", "filed_edges")  # each version is linked as of its own date
 # These are derived for each date, unless the stored table of that name is empty: planning them takes time even then.
 UNLESS_EMPTY = ("actions", "earnings", "fundamentals", "series")
 # Rejections are the one thing that a replica can take in, so that they need no new one.
@@ -130,9 +132,11 @@ class Replica:
             for name, order in tables.items():
                 if not is_wanted():
                     return
-                session.set(dated_links=name == "filed_edges")
+                session.set(dated_links=name in VERSIONED)
                 session.rows(f"CREATE OR REPLACE TABLE prepared.{name} AS FROM {name} ORDER BY {order}")
                 session.define(name, f"FROM prepared.{name}")
+                if name == "document_details":  # they need not be grouped again
+                    session.define("appearances", definitions("prepared")["appearances"].body)
             cursor.execute("CHECKPOINT prepared")
         self._unlink("prepared")
         as_they_are = {name: Definition("VIEW", f"FROM prepared.{name}") for name in tables}

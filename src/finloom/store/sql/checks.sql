@@ -1,6 +1,11 @@
 -- What had to be assumed, and what a user should look at.
 
-CREATE VIEW assumed_documents AS SELECT assumption FROM (SELECT DISTINCT text_id, known_at, assumption FROM sightings);
+CREATE VIEW first_sightings AS
+SELECT known_at, is_english FROM (SELECT text_id, min(known_at) AS known_at FROM sightings GROUP BY text_id) JOIN stored.texts USING (text_id);
+CREATE VIEW tagged_days AS
+SELECT min(known_at) AS known_at, ticker, market_day(known_at) AS date FROM sightings WHERE ticker IS NOT NULL GROUP BY ticker, date;
+
+CREATE VIEW assumed_documents AS SELECT DISTINCT known_at, assumption, text_id FROM sightings WHERE assumption IS NOT NULL;
 CREATE VIEW assumed_sectors AS SELECT assumption FROM companies WHERE coalesce(sector, industry) IS NOT NULL;
 CREATE VIEW assumed_actions AS SELECT 'no declaration' AS assumption FROM actions WHERE is_undeclared;
 
@@ -43,7 +48,7 @@ SELECT kind, ticker, max(date) AS date, arg_max(row_id, date) AS row_id FROM (
     UNION ALL SELECT 'fundamentals', ticker, period_end, row_id FROM stored.fundamentals
     UNION ALL SELECT 'earnings', ticker, date, row_id FROM stored.earnings
     UNION ALL SELECT 'actions', ticker, date, row_id FROM stored.actions
-    UNION ALL SELECT 'documents', ticker, market_day(known_at), NULL FROM sightings
+    UNION ALL SELECT 'documents', ticker, date, NULL FROM tagged_days
 ) WHERE ticker IS NOT NULL AND date <= market_day(getvariable('as_of')) GROUP BY kind, ticker, last_day(date);
 CREATE VIEW unjoined AS
 WITH used AS MATERIALIZED (FROM with_company('table_tickers'))

@@ -19,10 +19,13 @@ SELECT type, key, ticker, name, coalesce(own_id, type || ':' || key) AS own_id, 
     market_day(min(known_at)) AS day, count(*) AS uses, list(known_at) AS times
 FROM name_uses GROUP BY type, key, ticker, name, name_uses.own_id, basis, if(getvariable('dated_links'), name_uses.known_at, NULL),
     if((SELECT bool_or(year(valid_from) > 1 OR year(valid_to) < 9999) FROM listings), market_day(name_uses.known_at), NULL);
+-- Like a fact, a spelling has one version within a view, and in a replica one for each way in which it comes to link.
+CREATE VIEW spelling_versions AS FROM spellings;
 CREATE VIEW ticker_spellings AS
-SELECT own.* EXCLUDE (times) REPLACE (coalesce(own.ticker, known.ticker) AS ticker)
-FROM spellings AS own LEFT JOIN known_tickers AS known ON is_ticker(if(basis = 'table', name, NULL), type, known_at, known);
+SELECT own.* REPLACE (coalesce(own.ticker, known.ticker) AS ticker)
+FROM spelling_versions AS own LEFT JOIN known_tickers AS known ON is_ticker(if(basis = 'table', name, NULL), type, known_at, known);
 CREATE VIEW linked_spellings AS FROM linked('ticker_spellings');
+CREATE VIEW counted_spellings AS SELECT *, hash(entity) AS entity_hash FROM linked_spellings WHERE basis IS NOT NULL;
 
 CREATE MACRO entities_of(spelling_rows) AS TABLE
 SELECT entity, min(type) AS type, arg_max(name, (uses, name)) AS name, min(ticker) AS ticker, min(known_at) AS known_at,
