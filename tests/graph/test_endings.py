@@ -26,6 +26,8 @@ CASES = {
     "a rumoured sale": ("1 A owns B; 2 A divests B status=rumoured", "A owns B"),
     "a sale taken back": ("1 A owns B; 2 A divests B; 3 A divests B status=denied", "A owns B"),
     "a partial sale": ("1 A owns B; 2 A divests B evidence=It_cut_its_stake_to_18_pct", "A owns B"),
+    "a trim": ("1 A owns B; 2 A divests B evidence=It_trims_them", "A owns B"),
+    "some shares sold": ("1 A owns B; 2 A divests B evidence=It_sold_some_of_those_shares", "A owns B"),
     "bought back": ("1 A owns B; 2 A divests B; 3 A acquires B", "A acquires B"),
     "a new owner": ("1 A owns B; 2 A acquires B; 3 A acquires B; 4 C acquires B", "C acquires B"),
     "the same owner": ("1 A owns B; 2 A acquires B", "A owns B; A acquires B"),
@@ -110,6 +112,19 @@ def test_texts_and_lists(store, write):
     # The copy is no second source.
     assert around.loc[0, ["sources", "source", "evidence"]].tolist() == [2, "paper", texts[2][2]]
     assert network.related("Orion Pharma", "Kestrel Labs")["status"].tolist() == ["planned"]
+
+
+def test_only_an_announced_takeover_buys_out_the_holders_of_a_traded_company(store, write):
+    texts = [
+        (1, "Marlow Corp owns a stake in Quill Inc (NYSE: QLL)."),
+        (1, "Oskin Corp owns a stake in Quill Inc."),
+        (2, "Tamber Corp bought Quill Inc."),
+        (3, "Verlane Corp agreed to acquire Quill Inc."),
+        (4, "Verlane Corp has acquired Quill Inc."),
+    ]
+    store.ingest(write("news.jsonl", [{"date": f"2020-03-0{day}", "text": text} for day, text in texts]), workers=1)
+    holders = [set(store.as_of(f"2020-03-0{day}").network(relations=["owns"]).edges()["subject"]) for day in (2, 4)]
+    assert holders == [{"Marlow Corp", "Oskin Corp", "Tamber Corp"}, {"Verlane Corp"}]
 
 
 def test_changes_are_dated_by_what_brought_them(cases):

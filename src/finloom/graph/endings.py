@@ -7,6 +7,7 @@ from finloom.graph.facts import NEVER, Facts, Ints, Mask, among, coded, count_di
 from finloom.graph.rules import DEALS, KIN, RULES, Ending
 
 HOLDS = -1
+TRADERS = 3
 
 
 def _next(keys: Ints, times: Ints, their_keys: Ints, their_times: Ints, strict: bool) -> tuple[Ints, Ints]:
@@ -45,7 +46,7 @@ class Endings:
         self._end_claims(self.stated, self.status["denied"])
         self._doubt_deals()
         # A sale or takeover that was taken back has ended nothing.
-        self._stands = (self.cause == HOLDS) & ~(self.status["actual"] & facts.partial)
+        self._stands = (self.cause == HOLDS) & ~(self.status["actual"] & (facts.partial | self._buys_shares()))
         self._end_claims(self.status["planned"], self.status["actual"] & (self.cause == HOLDS))
         self.expired = self.stated & (facts.until < today)
         self._expire(self.expired)
@@ -97,6 +98,20 @@ class Endings:
         later = later[np.lexsort((-facts.recency[later], facts.claim[later]))]
         doubted = done[(texts[0] > texts[1])[facts.claim[done]]]
         self._record(doubted, later[np.searchsorted(facts.claim[later], facts.claim[doubted])])
+
+    def _buys_shares(self) -> Mask:
+        """A headline's "Fund buys Apple" is no takeover, and has not bought out all who hold Apple."""
+        facts, found = self._facts, np.zeros(len(self._facts), bool)
+        listed = np.flatnonzero(self.stated & facts.object_has_ticker)
+        for name, rule in RULES.items():
+            if rule.traded:
+                trades, rows = (listed[facts.of(relations, listed)] for relations in (rule.traded, [name]))
+                traders = np.bincount(
+                    np.unique(facts.pairs(trades)) % len(facts.entities), minlength=len(facts.entities)
+                )
+                is_announced = among(facts.claim[rows], facts.claim[rows[self.status["planned"][rows]]])
+                found[rows] = facts.is_text[rows] & (traders[facts.object[rows]] >= TRADERS) & ~is_announced
+        return found
 
     def _apply(self, ending: Ending, rows: Ints, enders: Ints) -> None:
         facts = self._facts

@@ -82,6 +82,7 @@ class Facts:
         self.symmetric, self.is_symmetric = tuple(symmetric), self.of(symmetric)
         self._status = np.asarray(pc.index_in(table["status"], pa.array(STATUSES)).fill_null(-1), np.int8)
         self.is_text, self.is_listed = (is_in(table["basis"], [basis]) for basis in ("text", "table"))
+        self.object_has_ticker = np.asarray(table["object_ticker"].is_valid())
         self.origin, self.sentence = (table[name].to_numpy() for name in ("origin", "sentence"))
         self.known, self.starts, self.until = (_times(table[name]) for name in ("known_at", "starts_at", "holds_until"))
         self.at = np.minimum(self.known, np.minimum(self.starts, _times(table["happened_at"])))

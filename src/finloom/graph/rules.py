@@ -23,6 +23,7 @@ class Rule:
     ending: bool = False
     deal: bool = False
     partial: str | None = None
+    traded: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
