@@ -1,7 +1,5 @@
 """A store as the server holds it: quick views of any date, and slow answers worked out once."""
 
-import os
-import tempfile
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -10,10 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from loky import BrokenProcessPool, ProcessPoolExecutor
 from pandas import DataFrame
 
-import finloom
 from finloom.api.plain import as_json, rows_of
 from finloom.api.store import Store
 from finloom.api.tasks import TASKS
@@ -25,11 +21,12 @@ from finloom.graph.network import Network
 from finloom.graph.standing import read_facts
 from finloom.schema.errors import InputError, NotEnoughData, NotFound, StoreError, check_choice
 from finloom.schema.names import ticker_key
-from finloom.store.mirror import Mirror, copy_if_small, pinned
+from finloom.store.mirror import Mirror, pinned
 from finloom.store.questions import no_such_name
 from finloom.store.replica import Replica
 from finloom.store.source import stamp
 from finloom.store.view import View as StoreView
+from finloom.web.forecaster import Forecaster
 from finloom.web.jobs import Jobs
 from finloom.web.reports import saved_reports
 
@@ -51,17 +48,6 @@ def ticker_of(view: View, entity: str) -> str | None:
     return ticker if ticker in (None, ticker_key(entity)) else view.entity(entity)["ticker"]
 
 
-def _with_a_copy(path: Path, work: Callable[[Store], T]) -> T:
-    store = finloom.open(path, create=False)
-    return work(pinned(store, copy_if_small(store.database)))
-
-
-def _start_forecaster(folder: str) -> None:
-    tempfile.tempdir = folder  # it ends by being killed, so its files must be where the server will remove them
-    if hasattr(os, "nice"):
-        os.nice(10)
-
-
 class Explorer:
     """`reports` is the folder of saved reports, by default that of the store."""
 
@@ -73,15 +59,13 @@ class Explorer:
 
         self.mirror, self._reports = Mirror(store.database, archive), reports or store.database.path.parent
         self.store = replace(store, source=self.mirror.source)
-        self._overviews, self._networks, self._forecasts = Jobs(kept=64), Jobs(kept=2), Jobs(kept=64)
-        self._forecaster: ProcessPoolExecutor | None = None
-        self._folder = tempfile.TemporaryDirectory(prefix="finloom-", ignore_cleanup_errors=True)
+        self._overviews, self._networks = Jobs(kept=64), Jobs(kept=2)
+        # Links take minutes to fit on a large store, which must not keep the next company's risk waiting.
+        self._forecaster, self._linker = Forecaster(store.database.path), Forecaster(store.database.path)
 
     def close(self) -> None:
-        self.mirror.close()
-        if self._forecaster:
-            self._forecaster.shutdown(kill_workers=True)
-        self._folder.cleanup()
+        for part in (self.mirror, self._forecaster, self._linker):
+            part.close()
 
     def view(self, as_of: str | None = None) -> View:
         return self.store.as_of(as_of) if as_of else self.store
@@ -125,17 +109,8 @@ class Explorer:
         network = self._slowly(self._networks, (planned, *through), self.view(as_of), work)
         return network.paths(one, other, hops=hops, count=count)
 
-    def _apart(self, work: Callable[[Store], T]) -> T:
-        """In another process, since a model would hold the interpreter for seconds."""
-        self._forecaster = self._forecaster or ProcessPoolExecutor(
-            1, timeout=600, initializer=_start_forecaster, initargs=(self._folder.name,)
-        )
-        try:
-            answer: T = self._forecaster.submit(_with_a_copy, self.store.database.path, work).result()
-        except BrokenProcessPool:
-            self._forecaster = None
-            raise StoreError("The process that forecasts was killed, perhaps for lack of memory.") from None
-        return answer
+    def _apart(self, forecaster: Forecaster, question: Hashable, view: View, work: Callable[[Store], T]) -> T:
+        return self._slowly(forecaster.jobs, question, view, partial(forecaster.run, work))
 
     def forecast(self, task: str, about: str | None = None, as_of: str | None = None) -> DataFrame:
         check_choice("task", task, TASKS)
@@ -152,7 +127,7 @@ class Explorer:
                 return store.forecast(task, as_of=as_of or None, asset=about)
             return store.forecast(task, *asked, as_of=as_of or None)
 
-        frame = self._slowly(self._forecasts, (task, asked), view, partial(self._apart, work))
+        frame = self._apart(self._linker if task == "links" else self._forecaster, (task, asked), view, work)
         if about and not asked and (frame := frame[frame["ticker"] == about]).empty:
             raise NotEnoughData(f"{about} is not among the stocks that were ranked then.")
         return frame
@@ -164,7 +139,7 @@ class Explorer:
         def work(store: Store) -> dict[str, Any]:
             return (store.as_of(as_of) if as_of else store).call(entity, text_id=text_id).to_dict()
 
-        return self._slowly(self._forecasts, ("call", entity, text_id), self.view(as_of), partial(self._apart, work))
+        return self._apart(self._forecaster, ("call", entity, text_id), self.view(as_of), work)
 
     def read(self, text: str, published_at: str | None = None) -> dict[str, Any]:
         """As `finloom.read`, with the store's own ontology and entity model."""

@@ -159,6 +159,7 @@ def test_forecasts_calls_and_reports_come_after_the_page(tab, visit, serve, demo
     expect(tab.locator(".ranking .later")).to_contain_text(
         f"{place} of 24 stocks, with a score of {ranking['HLCY']:+.3f}"
     )
+    expect(tab.locator(".ranking .figure b")).to_have_count(3)
     expect(tab.locator(".risk .later")).to_contain_text("value at risk (95%) on 2022-10-26")
     expect(tab.locator(".revenue .later")).to_contain_text("That is the figure to beat")
     expect(tab.locator(".stance .later")).to_contain_text("on 2022-10-25, the latest day with any")

@@ -116,3 +116,8 @@ def test_a_tie_that_has_ended_is_drawn_only_when_asked_for(serve, store):
     assert "Ended on 2020-03-02: Rival did so." in words(shown(client, owned.get("href")))
     [supplied] = page.xpath("//*[@id='timeline']//a[contains(., 'Shop')]/@href")
     assert words(shown(client, supplied), "//*[@id='claim']") == "Hub supplies Shop"
+
+
+def test_a_forecast_starts_from_the_day_that_the_page_shows(serve, demo_store):
+    risk = words(shown(serve(demo_store), "/part/forecast?task=risk&ticker=HLCY"), ".")
+    assert "value at risk" in risk and "stale" not in risk

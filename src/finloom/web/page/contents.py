@@ -1,7 +1,7 @@
 """What each page gets from the library for its template."""
 
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from typing import Any
 
@@ -66,7 +66,9 @@ def company(visit: Visit) -> Values:
 def forecast(visit: Visit) -> Values:
     """A rank needs all the stocks, and so one ranking serves every company's page."""
     task, ticker = _needed(visit, "task"), _needed(visit, "ticker")
-    frame = visit.explorer.forecast(task, None if task == "ranking" else ticker, visit.as_of)
+    # The page says that it shows the store's last day, so a store that ended long ago is not forecast from today.
+    latest = str(visit.day) if visit.day and visit.day < visit.market.day(datetime.now(UTC)) else None
+    frame = visit.explorer.forecast(task, None if task == "ranking" else ticker, visit.as_of or latest)
     about = frame.attrs
     if task == "ranking":
         frame = frame.assign(place=frame["score"].rank(ascending=False, method="min"), of=len(frame))

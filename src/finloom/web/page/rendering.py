@@ -54,6 +54,7 @@ class Renderer:
                 wording.figure,
                 wording.name_of,
                 wording.pieces,
+                wording.weighed,
             ),
             *(wording.around, wording.sentence, wording.web_link, wording.words, day, edge_of, moment, shortened),
         )

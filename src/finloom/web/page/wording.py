@@ -11,6 +11,7 @@ from finloom.api.plain import Row, rows_of
 
 SCALES = ((1e12, "tn"), (1e9, "bn"), (1e6, "m"))
 CONTEXT = 110
+WEIGHED = re.compile(r"\[?(\w+)(?: ([+-][\d.e+-]+))?(?:\] |$)(.*)", re.DOTALL)
 INITIALS = re.compile(r"\b(eps|ebitda|gdp|roe|roa)\b")
 
 
@@ -52,6 +53,14 @@ def figure(stated: Mapping[str, Any]) -> str:
     return {"change": "by ", "previous": "from "}.get(stated["role"], "") + (
         f"{number}%" if unit == "%" else f"{number} {unit}".strip()
     )
+
+
+def weighed(line: str) -> tuple[str, str, str]:
+    """The feature and its weight that a forecast's reason or evidence starts with, if any, and the rest."""
+    found = WEIGHED.fullmatch(line)
+    if not found:
+        return "", "", line
+    return re.sub(r" (\d+)$", r" \1d", words(found[1])), (found[2] or "").replace("-", "\N{MINUS SIGN}"), found[3]
 
 
 def counted(count: int, noun: str) -> str:
