@@ -86,6 +86,11 @@ class Visitor:
         for edge in self.get("network", entity=entity, as_of=day).get("edges", [])[:1]:
             self.get("sources", **{name: edge[name] for name in ("subject_id", "relation", "object_id")}, as_of=day)
 
+    def look_at_the_store(self) -> None:
+        one, other = self._random.sample(self.companies, 2)
+        self.get("info", as_of=self.day())
+        self.get("paths", one=one["entity"], other=other["entity"], as_of=self.day())
+
     def report(self, title: str) -> None:
         print(f"\n{title:24}requests  median     p95 largest | CPU: median, p95, largest (ms)")
         for route, times in {**self.times, "all": list(chain(*self.times.values()))}.items():
@@ -93,6 +98,7 @@ class Visitor:
                 f"{route:24}{len(times):8}",
                 *(f"{1000 * at:7.0f}" for at in np.percentile(times, [50, 95, 100], axis=0).T.flat),
             )
+        print(f"Load average: {psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores.")
         self.times.clear()
 
 
@@ -110,9 +116,8 @@ def time_api(store: Path, visits: int) -> str:
             visitor.look_at_a_company()
         visitor.report("At rest")
         print(f"The server holds {visitor.server.memory_info().rss / 2**30:.1f} GB.")
-        for one, other in zip(visitor.companies[:3], visitor.companies[3:], strict=False):
-            visitor.get("info", as_of=visitor.day())
-            visitor.get("paths", one=one["entity"], other=other["entity"], as_of=visitor.day())
+        for _ in range(visits):
+            visitor.look_at_the_store()
         visitor.report("Whole store, new date")
         before = visitor.get("documents", search="Benchmark Mills")["total"]
         with ThreadPoolExecutor() as pool:

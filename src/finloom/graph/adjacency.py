@@ -15,9 +15,9 @@ from finloom.graph.facts import Facts, Ints, Mask
 from finloom.graph.rules import HUBS
 
 
-def _is_named(entities: Entities, names: Collection[str]) -> Mask:
+def _is_named(given: pa.Array, names: Collection[str]) -> Mask:
     pattern = rf"^(the )?({'|'.join(map(re.escape, names))})(\.com|,? (news|inc|ltd|l\.?p|investment|research)\.?)*$"
-    return np.asarray(pc.match_substring_regex(entities.names, pattern, ignore_case=True))
+    return np.asarray(pc.match_substring_regex(given, pattern, ignore_case=True))
 
 
 class Adjacency:
@@ -33,15 +33,18 @@ class Adjacency:
         self._shut = np.zeros(self._ends.shape, bool)
         is_organization = entities.of_type("organization")
         dealings = self._count(self._ends[:, is_organization[self._ends].all(axis=0)])
-        kinds = np.full(self.size, -1)
+        kinds, is_shut = np.full(self.size, -1), np.zeros(self.size, bool)
         for number, (name, hub) in enumerate(HUBS.items()):
-            acts = np.stack([facts.of(hub.subject_of, edges.fact), facts.of(hub.object_of, edges.fact)])
-            is_hub = 2 * self._count(self._ends[acts]) > dealings
-            is_hub |= entities.of_type(hub.type) if hub.type else False
-            is_hub |= is_organization & _is_named(entities, hub.names) if hub.names else False
+            is_hub = entities.of_type(hub.type) if hub.type else np.zeros(self.size, bool)
+            if hub.subject_of or hub.object_of:
+                acts = np.stack([facts.of(hub.subject_of, edges.fact), facts.of(hub.object_of, edges.fact)])
+                is_hub |= 2 * self._count(self._ends[acts]) > dealings
+                self._shut |= acts & (name not in through)
+            if hub.names:
+                is_hub[is_organization] |= _is_named(entities.names.filter(is_organization), hub.names)
             kinds[is_hub] = number
-            if name not in through:
-                self._shut |= acts | is_hub[self._ends]
+            is_shut |= is_hub & (name not in through)
+        self._shut |= is_shut[self._ends]
         self.hubs = pa.array(list(HUBS)).take(pa.array(kinds, mask=kinds < 0))
         self._is_clear: Mask = ~(self._shut[0] | self._shut[1])
         self._hub_edges = self._count(self._ends[self._shut])

@@ -18,6 +18,7 @@ Mask = NDArray[np.bool_]
 Floats = NDArray[np.floating[Any]]
 INSTANT = pa.timestamp("us", "UTC")
 NEVER = np.iinfo(np.int64).max
+SMALL_KEYS = 2**20
 PROVENANCE = ("known_at", "evidence", "source", "url", "fact_id")
 
 
@@ -30,8 +31,12 @@ def is_in(words: pa.Array, wanted: Iterable[str]) -> Mask:
 
 
 def among(keys: Ints, others: Ints) -> Mask:
-    """`np.isin` by hashing, which is several times as fast for large keys."""
-    return np.asarray(pc.is_in(pa.array(keys), pa.array(others)))
+    """`np.isin` by a table of small keys or else by hashing, which is several times as fast for large ones."""
+    if max(keys.max(initial=0), others.max(initial=0)) >= SMALL_KEYS:
+        return np.asarray(pc.is_in(pa.array(keys), pa.array(others)))
+    is_given = np.zeros(SMALL_KEYS, bool)
+    is_given[others] = True
+    return is_given[keys]
 
 
 def coded(words: pa.ChunkedArray) -> tuple[pa.Array, Ints]:

@@ -29,7 +29,7 @@ PREPARED = {
     **dict.fromkeys(["sightings", "known_tickers", "voted_names", "prices"], "ticker"),
     **dict.fromkeys(["document_details", "first_sightings", "tagged_days", "assumed_documents"], "known_at"),
     **dict.fromkeys(["dated_mentions", "spellings"], "key"),
-    **dict.fromkeys(["sector_changes", "table_names", "no_edges", "periods"], "ALL"),
+    **dict.fromkeys(["sector_changes", "table_names", "no_edges", "periods", "large_moves", "unequal_bars"], "ALL"),
     "counted_spellings": "basis, type",
     "filed_edges": "is_filed_again, object_type = 'concept', filed_under",
 }

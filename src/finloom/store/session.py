@@ -82,6 +82,7 @@ class Session:
         }
         self._chosen: dict[str, Callable[[], str]] = {
             "all_edges": lambda: self._union("no_edges", EDGES),
+            "edges": lambda: "FROM unrejected_edges" if self.rows("FROM rejections LIMIT 1") else "FROM all_edges",
             "findings": lambda: self._union("no_findings", CHECKS),
             "table_facts": lambda: self._union("no_table_facts", facts),
             "name_uses": lambda: self._union("no_uses", USES),

@@ -20,15 +20,15 @@ LEFT JOIN splits ON bar.security = splits.security AND split_on > prior_date AND
 WHERE is_split_size(across_split(move, coalesce(ratio, 1))) AND end_of_day(date, NULL) <= getvariable('as_of');
 
 -- Downloads that differ only by an adjustment agree on the move.
-CREATE VIEW bar_conflicts AS
+CREATE VIEW unequal_bars AS
 SELECT 'conflicting bars' AS kind, ticker, date, format('closes of {} and {}', shown(min(close)), shown(max(close))) AS detail
 FROM (
     SELECT *, own_move(close, adj_close, prior_close, prior_adj_close) AS move FROM stored.prices
     SEMI JOIN (SELECT ticker, date FROM stored.prices GROUP BY ALL HAVING count(*) > 1) USING (ticker, date)
 )
 GROUP BY ticker, date
-HAVING max(close) > 1.001 * min(close) AND (count(move) < count(*) OR max(move) > 1.001 * min(move))
-    AND end_of_day(date, NULL) <= getvariable('as_of');
+HAVING max(close) > 1.001 * min(close) AND (count(move) < count(*) OR max(move) > 1.001 * min(move));
+CREATE VIEW bar_conflicts AS FROM unequal_bars WHERE end_of_day(date, NULL) <= getvariable('as_of');
 
 CREATE VIEW figure_conflicts AS
 SELECT 'conflicting figures' AS kind, min(coalesce(ticker, company)) AS ticker, period_end AS date,

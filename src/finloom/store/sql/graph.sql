@@ -44,7 +44,8 @@ SELECT NULL::TIMESTAMPTZ AS known_at, NULL::TIMESTAMPTZ AS holds_until, NULL::DO
     NULL::VARCHAR AS source, NULL::VARCHAR AS document_id, NULL::VARCHAR AS url, NULL::VARCHAR AS fact_id,
     NULL::VARCHAR AS basis, NULL::VARCHAR AS holds, NULL::UBIGINT AS version
 FROM stored.facts LIMIT 0;
-CREATE VIEW edges AS FROM all_edges ANTI JOIN rejected USING (fact_id);
+-- session.py takes this as `edges` if any fact was ever rejected, and otherwise spares reading every id.
+CREATE VIEW unrejected_edges AS FROM all_edges ANTI JOIN rejected USING (fact_id);
 -- `periods` comes from session.py: the days that each symbol stands for.
 CREATE VIEW dated_edges AS
 SELECT edges.* REPLACE (coalesce(periods.period_from, edges.period_from) AS period_from, coalesce(periods.period_to, edges.period_to) AS period_to)
