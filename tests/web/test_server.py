@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import re
 import signal
@@ -124,12 +125,16 @@ def test_a_slow_answer_is_pending_then_kept_until_the_store_changes(monkeypatch)
     assert [queue.answer("question", stamp, work) for stamp in (2, 2, 2)] == [1, 2, 2]
 
 
-def test_kept_answers_keep_no_old_copy_of_the_store(store, write):
+def test_kept_answers_keep_no_old_copy_of_the_store(store, write, request):
+    gc.disable()  # the command collects cycles only rarely
+    request.addfinalizer(gc.enable)
     header = "subject,relation,object,date\n"
     store.ingest(write("a.csv", header + "Mill,owns,Farm,2020-01-06\n"))
     with closing(Explorer(store)) as explorer, patch.object(jobs, "PATIENCE", 60):
         explorer.mirror.settled.wait()
-        old = weakref.ref(explorer.mirror.current())
+        with explorer.mirror.current().lend(prepared=True) as workspace:
+            old = [weakref.ref(explorer.mirror.current()), weakref.ref(workspace)]
+        del workspace
         assert len(explorer.paths("Mill", "Farm")) == explorer.info()["counts"]["facts"] == 1
         store.ingest(write("b.csv", header + "Mill,owns,Shop,2020-01-06\n"))
-        assert explorer.mirror.copied() and old() is None
+        assert explorer.mirror.copied() and [each() for each in old] == [None, None]

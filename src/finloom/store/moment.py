@@ -1,7 +1,7 @@
 """The instant at which a store is read, and the sessions that see nothing later."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Self
@@ -64,5 +64,8 @@ class Moment:
     def session(self) -> Iterator[Session]:
         """For the other modules of the store."""
         source = self.source() if self.source else Original(self.database)
-        with source.lend(prepared=self.with_backdated and not self.dated_links) as workspace:
-            yield Session(workspace, self.market, self.variables, with_derived=self.with_derived)
+        with (
+            source.lend(prepared=self.with_backdated and not self.dated_links) as workspace,
+            closing(Session(workspace, self.market, self.variables, with_derived=self.with_derived)) as session,
+        ):
+            yield session

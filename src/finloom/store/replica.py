@@ -6,7 +6,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -121,11 +121,14 @@ class Replica:
 
     def prepare(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
         """Run the store's own scripts over all time, for as long as it `is_wanted`."""
-        with self._failing_clearly(), self._cursor() as cursor:
+        moment = Moment(self._database)
+        with (
+            self._failing_clearly(),
+            self._cursor() as cursor,
+            closing(Session(Workspace(cursor, definitions("versions")), moment.market, moment.variables)) as session,
+        ):
             path = literal(self._folder / "prepared")
             cursor.execute(f"ATTACH IF NOT EXISTS {path} AS prepared (TYPE duckdb, ROW_GROUP_SIZE {ROW_GROUP})")
-            workspace = Workspace(cursor, definitions("versions"))
-            session = Session(workspace, self._database.market, Moment(self._database).variables)
             session.set(with_history=True)
             session.keep("dated_facts")
             tables = {name: "ALL" for name in UNLESS_EMPTY if not session.has_rows(name)} | PREPARED

@@ -92,6 +92,11 @@ class Session:
         }
         self.set(**variables)
 
+    def close(self) -> None:
+        """These refer to the session, and such a cycle would keep its connection, and so a whole replica, for long."""
+        self._given.clear()
+        self._chosen.clear()
+
     def set(self, **variables: object) -> None:
         made = self._workspace.made
         if changed := {name: value for name, value in variables.items() if made.get(f"${name}") != value}:
