@@ -2,8 +2,13 @@ import re
 
 import pytest
 
+import finloom
+from finloom.graph.entities import Entities
+from finloom.graph.facts import Facts
 from finloom.graph.rules import RULES
+from finloom.graph.wordings import Wordings
 from finloom.schema.ontology import ontology
+from finloom.store.network import network_facts
 
 # What was said, and the edges that hold at the end. Capital letters stand for entities of the case's own.
 CASES = {
@@ -134,3 +139,15 @@ def test_changes_are_dated_by_what_brought_them(cases):
     assert (own("A", "a new owner"), "ended", "acquires", 4) in told
     # The end of 5 March in New York.
     assert (own("A", "a spell runs out"), "ended", "expired", 6) in told
+
+
+def test_of_two_endings_at_once_the_same_counts_in_any_order_of_rows(store_of):
+    store = store_of("1 A owns B; 1 A owns C; 2 C acquires B; 2 D acquires B")
+    table, listed = network_facts(store, concepts=False, whole=False)
+
+    def edges(rows):
+        facts = Facts(table.take(rows), ())
+        read = facts, Entities(facts.entities, Wordings.of(facts), listed)
+        return finloom.Network(store, read=lambda view, concepts: read).edges()
+
+    assert edges([0, 1, 2, 3]).equals(edges([3, 2, 1, 0]))

@@ -10,9 +10,9 @@ HOLDS = -1
 TRADERS = 3
 
 
-def _next(keys: Ints, times: Ints, their_keys: Ints, their_times: Ints, strict: bool) -> tuple[Ints, Ints]:
-    """The order that sorts theirs by key and time, and the place in it of the first that follows each, or -1."""
-    order = np.lexsort((their_times, their_keys))
+def _next(keys: Ints, times: Ints, their_keys: Ints, their_times: Ints, ties: Ints, strict: bool) -> tuple[Ints, Ints]:
+    """The order of theirs by key, time and `ties`, and the place in it of the first that follows each, or -1."""
+    order = np.lexsort((ties, their_times, their_keys))
     # Places among theirs let a key and a time share one number.
     sorted_keys, sorted_times, size = their_keys[order], np.sort(their_times), len(order) + 1
     mine = np.searchsorted(sorted_keys, keys) * size + np.searchsorted(
@@ -71,7 +71,9 @@ class Endings:
         is_dated = facts.at[rows] < facts.known[rows]
         for part, times in ((is_dated, at[enders]), (~is_dated, np.maximum(at, facts.known)[enders])):
             if part.any():
-                order, places = _next(keys[part], facts.at[rows[part]], their_keys, times, strict)
+                order, places = _next(
+                    keys[part], facts.at[rows[part]], their_keys, times, facts.recency[enders], strict
+                )
                 self._record(rows[part][places >= 0], enders[order[places[places >= 0]]])
 
     def _end_claims(self, ended: Mask, by: Mask, at: Ints | None = None) -> None:
@@ -135,7 +137,7 @@ class Endings:
             headings, heading = coded(pc.utf8_lower(facts.words(np.r_[rows, enders], ["predicate"])[0]))
             keys = keys * len(headings) + heading
         keys, their_keys = np.split(keys, [len(rows)])
-        order, places = _next(keys, facts.at[rows], their_keys, facts.at[enders], strict=True)
+        order, places = _next(keys, facts.at[rows], their_keys, facts.at[enders], facts.recency[enders], strict=True)
         enders, their_keys = enders[order], their_keys[order]
         # Step over the run of facts that only say the same again.
         runs = firsts(their_keys) | firsts(rival[enders])
