@@ -1,5 +1,6 @@
 import pytest
 
+from finloom.calls.bank import default_bank
 from finloom.calls.questions import find_exchanges
 from finloom.calls.reading import CallReading
 from finloom.schema.inputs import Turn
@@ -25,6 +26,11 @@ def found(text):
         ("Revenue for the third quarter was $2 billion, down 4% from last year.", "revenue_down"),
         ("We expect demand to remain weak.", "demand_weak?"),
         ("As expected demand was weak.", "demand_weak"),
+        ("We were able to reduce debt.", "debt_reduced"),
+        ("We used the proceeds to reduce debt.", "debt_reduced"),
+        ("We will simplify the network, while reducing costs.", "costs_down?"),
+        ("We remain focused on mitigating supply chain disruptions.", "supply_disrupted"),
+        ("We saw strong demand trends.", "demand_strong"),
     ],
 )
 def test_a_scenario_is_found_in_other_words(sentence, expected):
@@ -60,6 +66,59 @@ def test_a_scenario_is_found_in_other_words(sentence, expected):
 )
 def test_what_is_denied_supposed_past_or_of_others_is_none(sentence):
     assert found(sentence) == set()
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "We remain committed to generating strong cash flow.",
+        "The board will meet, and it decides when to reinstate the dividend.",
+        "We have invested to drive revenue growth.",
+        "Dividend increases, and buying back stock.",
+        "Several builders cut their dividends.",
+        "The loss came from two customers that filed for bankruptcy.",
+        "We raised the dividend a few years ago.",
+        "We do not give quarterly guidance.",
+        "Are they cutting costs.",
+        "We recorded an operating profit of $9 million.",
+        "We sold a mix of higher margin products.",
+        "Net debt to EBITDA was 3 times, down from 4 times.",
+        "Capital spending was $9 million, below our guidance.",
+        "Revenue for dental products grew 9%.",
+        "We have hired more people in order to serve the region.",
+    ],
+)
+def test_an_aim_a_habit_or_another_things_move_is_none(sentence):
+    assert found(sentence) == set()
+
+
+@pytest.mark.parametrize(
+    ("asked", "answer", "beside_it"),
+    [
+        ("buying or selling", "We acquired Bolt in June.", "Sales rose 9%, excluding divestitures."),
+        ("leadership", "I will retire as CEO in June.", "We completed the retirement of two plants."),
+        ("new products", "We have three new products.", "Our product offering suits this new world."),
+        ("one-off", "We took a $9 million impairment.", "Excluding impairments, the margin was 9%."),
+        ("debt and", "Our debt is $9 million.", "Household debt is 9% of income."),
+        (
+            "plan for the dividend",
+            "The dividend will be $1.",
+            "We will open stores in Ohio, Iowa and Utah, and we paid a dividend.",
+        ),
+    ],
+)
+def test_a_passing_mention_is_no_answer(asked, answer, beside_it):
+    def answers(text):
+        return [said.text for a in CallReading(text).answers() if asked in a.question for said in a.statements]
+
+    assert (answers(answer), answers(beside_it)) == ([answer], [])
+
+
+def test_no_shipped_phrase_stands_for_every_idiom():
+    bank = default_bank()
+    examples = [phrase for scenario in bank.scenarios for _, phrase in scenario.examples]
+    phrases = [*examples, *(phrase for question in bank.questions for phrase in question.look_for)]
+    assert [phrase for phrase in phrases if "=idiom" in phrase] == []
 
 
 def test_the_whole_companys_figure_goes_one_way():

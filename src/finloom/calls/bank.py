@@ -18,7 +18,14 @@ EFFECTS = ("up", "down", "unclear")
 FIELDS: dict[str, dict[str, Any]] = {
     "the file": {"replace": bool, "moves": dict, "subjects": dict, "topics": dict},
     "topic": {"words": [str], "questions": list, "scenarios": dict},
-    "question": {"ask": str, "look_for": [str], "measures": [str], "about": ("past", "future"), "figure": bool},
+    "question": {
+        "ask": str,
+        "look_for": [str],
+        "unless": [str],
+        "measures": [str],
+        "about": ("past", "future"),
+        "figure": bool,
+    },
     "scenario": {
         "examples": [str],
         "unless": [str],
@@ -38,6 +45,7 @@ class Question:
     ask: str
     terms: Phrase
     look_for: tuple[Phrase, ...]
+    unless: tuple[Phrase, ...]
     measures: tuple[str, ...]
     about: str | None
     figure: bool
@@ -103,10 +111,10 @@ def _question(topic: str, entry: Any, vocabulary: Vocabulary) -> Question:
     measures = [name for name, measure in WORDING["measures"].items() if "name" in measure]
     if unknown := [name for name in entry.get("measures", ()) if name not in measures]:
         raise InputError(f"{place} has an unknown measure {unknown[0]!r}. Choose from: {', '.join(measures)}.")
-    look_for = _phrases(vocabulary, entry.get("look_for", []), place)
+    look_for, unless = (_phrases(vocabulary, entry.get(key, []), place) for key in ("look_for", "unless"))
     terms = vocabulary.phrase(entry["ask"], ASKING)
     about, figure = entry.get("about"), entry.get("figure", False)
-    return Question(topic, entry["ask"], terms, look_for, tuple(entry.get("measures", ())), about, figure)
+    return Question(topic, entry["ask"], terms, look_for, unless, tuple(entry.get("measures", ())), about, figure)
 
 
 def _scenario(topic: str, name: str, entry: Any, vocabulary: Vocabulary) -> Scenario:

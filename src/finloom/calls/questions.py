@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from finloom.calls.bank import Phrase, Question
-from finloom.calls.lines import QUESTION, Line, Quote
+from finloom.calls.lines import PLANS, QUESTION, Line, Quote
 from finloom.calls.scenarios import Match
+from finloom.calls.standing import is_beside_the_point, is_excepted, status_of
 from finloom.calls.stated import Stated
 from finloom.calls.summary import Statement, shortened, weight
-from finloom.calls.terms import find_phrase
+from finloom.calls.terms import BARRIERS, LINKS, QUALIFIERS, Term, find_phrase
 
 MOST_SENTENCES = 3
 LEAST_COVER = 0.65  # of a question's own words, each weighed by its rarity in the call
 MARGIN = 3  # of weight; a sentence this far behind the best is left out
-NEAR = 4  # further terms that may lie among the words of a phrase
+FREE = LINKS | QUALIFIERS
+NEAR = 3  # further terms that may lie among the words of a phrase
+PLAN_NEAR = 7  # terms from a phrase within which a word such as "will" makes it one about the future
 REPLY_OPENING = 4  # sentences
 SHORTEST_QUESTION = 6  # words
 
@@ -39,14 +42,43 @@ class Exchange:
     reply: list[Statement]
 
 
-def _holds(line: Line, phrase: Phrase) -> bool:
-    if not line.meanings.issuperset(phrase):
-        return False
+def _in_order(phrase: Phrase, terms: Sequence[Term]) -> Iterator[tuple[int, int]]:
+    """After a subject come its figures and periods, which do not count as a distance."""
+    for first in (at for at, term in enumerate(terms) if phrase[0] in term.meanings):
+        wanted, gap = 0, 0
+        for at, term in enumerate(terms[first:], first):
+            if phrase[wanted] in term.meanings:
+                wanted += 1
+            elif not (terms[first].is_subject and (term.is_move or term.word in FREE)):
+                gap += 1
+            if wanted == len(phrase):
+                yield first, at
+            if wanted == len(phrase) or gap > NEAR:
+                break
+
+
+def _places(phrase: Phrase, terms: Sequence[Term]) -> Iterator[tuple[int, int]]:
+    """Two words may change places, as in "revenue is expected" and "the cost of the factory"."""
     if any(term[0] == ">" for term in phrase):
-        return any(find_phrase(phrase, line.terms))
-    width = len(phrase) + NEAR
-    windows = (line.terms[at : at + width] for at, term in enumerate(line.terms) if set(term.meanings) & set(phrase))
-    return any({meaning for term in window for meaning in term.meanings}.issuperset(phrase) for window in windows)
+        yield from find_phrase(phrase, terms)
+        return
+    yield from _in_order(phrase, terms)
+    for first, last in _in_order(phrase[::-1], terms) if len(phrase) == 2 else ():
+        between = {term.word for term in terms[first + 1 : last]}
+        if (terms[first].is_subject or terms[first + 1].word in LINKS) and not between & {*BARRIERS, ",", "and"}:
+            yield first, last
+
+
+def _answers(question: Question, phrase: Phrase, line: Line) -> bool:
+    for first, last in _places(phrase, line.terms) if line.meanings.issuperset(phrase) else ():
+        if is_beside_the_point(line, first, last) or is_excepted(question.unless, line.terms, first, last):
+            continue
+        if question.about == "past" and status_of(line, phrase, first, last, is_welcome=True) != "actual":
+            continue
+        around = line.terms[max(0, first - PLAN_NEAR) : last + PLAN_NEAR]
+        if question.about != "future" or any(term.word in PLANS for term in around):
+            return True
+    return False
 
 
 class Retriever:
@@ -66,7 +98,7 @@ class Retriever:
         if question.figure and not line.has_amount:
             return 0
         if question.look_for or question.measures:
-            return float(any(_holds(line, phrase) for phrase in question.look_for))
+            return float(any(_answers(question, phrase, line) for phrase in question.look_for))
         cover = sum(map(self._rarity, line.meanings.intersection(question.terms)))
         return cover and cover / sum(map(self._rarity, set(question.terms)))
 

@@ -10,7 +10,7 @@ from finloom.calls.analysis import Analysis
 from finloom.calls.endpoint import HINDSIGHT, BudgetSpent, LanguageModel
 from finloom.calls.lines import PLANS, Line
 from finloom.calls.reading import CallReading
-from finloom.calls.scenarios import HEDGES, NEGATIONS, REFUSING
+from finloom.calls.standing import HEDGES, NEGATIONS, REFUSING
 from finloom.calls.summary import Statement, shortened, weight
 from finloom.calls.terms import AUXILIARIES, BARRIERS, LINKS, Vocabulary, words_of
 

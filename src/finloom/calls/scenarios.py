@@ -4,19 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, combinations, takewhile
+from itertools import combinations
 
 from finloom.calls.bank import Bank, Phrase, Scenario
 from finloom.calls.figures import BEFORE, names_a_part
-from finloom.calls.lines import PLANS, Line, Quote
-from finloom.calls.terms import BARRIERS, LINKS, QUALIFIERS, Term, find_phrase
-from finloom.calls.wording import listed, pattern
+from finloom.calls.lines import Line, Quote
+from finloom.calls.standing import NEGATIONS, is_excepted, status_of
+from finloom.calls.terms import LINKS, QUALIFIERS, find_phrase
 
-NEGATIONS, HEDGES, CLAUSE_ENDS = (listed("terms", name) for name in ("negations", "hedges", "clause_ends"))
-EARLIER, OTHERS, REFUSING, REVISING = map(pattern, ("earlier", "others", "refusing", "revising"))
-STOPS = BARRIERS - {"excluding"} | {","}
 WHOLE = BEFORE | QUALIFIERS | LINKS
-REACH = 9  # terms before a phrase in which a negation or a hedge bears on it
 ALL_NEEDED, LONGEST = 4, 10  # terms of an example
 
 
@@ -56,46 +52,14 @@ def _by_first_term(scenarios: tuple[Scenario, ...]) -> dict[str, list[tuple[Scen
     return dict(index)
 
 
-def _clause(terms: Sequence[Term]) -> list[str]:
-    return [term.word for term in takewhile(lambda term: term.word not in CLAUSE_ENDS, terms)]
-
-
-def status_of(line: Line, phrase: Phrase, first: int, last: int) -> str | None:
-    """None for what is denied, supposed, long past or said of others."""
-    before, after = _clause(line.terms[:first][::-1]), _clause(line.terms[last + 1 :])
-    # "..., and we raised" starts afresh.
-    before = before[: next((at for at in range(len(before) - 1) if before[at : at + 2] == ["and", ","]), None)]
-    inside = [term.word for term in line.terms[first : last + 1] if not set(term.meanings) & set(phrase)]
-    near_after = list(takewhile(lambda word: word not in (",", "and", "which", "that", "with", "to"), after[:4]))
-    near = {*takewhile(lambda word: word != ",", before[:REACH]), *inside, *near_after}
-    if near & NEGATIONS or {*before[:REACH], *near} & HEDGES or {"if", "unless", "whether"} & {*before, *after}:
-        return None
-    if EARLIER.search(" ".join(reversed(before))) or EARLIER.match(line.lowered):
-        return None
-    if OTHERS.search(" ".join(reversed(before[:5]))) or REFUSING.search(" ".join(reversed(before))) or line.is_disowned:
-        return None
-    if "=guidance" not in phrase and REVISING.match(" ".join(after)):
-        return None
-    is_done = any(term.word.endswith("ed") and term.is_move for term in line.terms[first : last + 1])
-    # "Based on our outlook, we are raising" and "as expected, sales rose" are not forecasts.
-    own = list(takewhile(lambda word: word not in (",", "as", "than"), before[: 2 if is_done else None]))
-    plans = PLANS - {"guidance", "outlook"} if "=guidance" in phrase else PLANS
-    is_as_expected = own[-1:] == ["expected"] and before[len(own) :][:1] in (["as"], ["than"])
-    return "forecast" if plans & {*own[: -1 if is_as_expected else None], *inside} else "actual"
-
-
-def _is_excepted(scenario: Scenario, terms: Sequence[Term], first: int, last: int) -> bool:
-    """Whether the stretch that holds the phrase, up to a comma or a word such as "because", has an `unless`."""
-    sides = (takewhile(lambda t: t.word not in STOPS, side) for side in (terms[:first][::-1], terms[last + 1 :]))
-    meanings = {meaning for term in chain(terms[first : last + 1], *sides) for meaning in term.meanings}
-    return any(meanings.issuperset(words) for words in scenario.unless)
-
-
 def _is_of_a_part(line: Line, first: int, last: int, own_names: Collection[str]) -> bool:
     subject = next((at for at in range(first, last + 1) if line.terms[at].is_subject), 0)
-    before = line.terms[subject - 1] if subject else None
+    before = next((term for term in line.terms[:subject][::-1] if term.word not in ("net", "total")), None)
     is_named = before and not before.is_move and before.word.isalpha() and before.word not in {*WHOLE, *own_names}
-    return bool(is_named or names_a_part(line, len(line.spoken), own_names))
+    # "Revenue for medical devices grew"
+    link, of, *_ = *(term.word for term in line.terms[subject + 1 : last]), "", ""
+    is_narrowed = link in ("for", "in", "from", "at") and of and of not in {*WHOLE, *own_names}
+    return bool(is_named or is_narrowed or names_a_part(line, len(line.spoken), own_names))
 
 
 def match_scenarios(lines: Sequence[Line], bank: Bank, own_names: Collection[str] = ()) -> list[Match]:
@@ -111,7 +75,8 @@ def match_scenarios(lines: Sequence[Line], bank: Bank, own_names: Collection[str
             if scenario.name in found or not line.meanings.issuperset(phrase):
                 continue
             for span in find_phrase(phrase, line.terms):
-                if not (status := status_of(line, phrase, *span)) or _is_excepted(scenario, line.terms, *span):
+                status = status_of(line, phrase, *span, is_welcome=scenario.price != "down")
+                if not status or is_excepted(scenario.unless, line.terms, *span):
                     continue
                 if scenario.whole and (
                     _is_of_a_part(line, *span, own_names)

@@ -12,7 +12,7 @@ WORD = re.compile(r"\d[\w.,]*\w|\d|[^\W\d_]+(?:&[a-z]+)?|[;:]|,(?!\d)|--")
 CONTRACTION = re.compile(r"n't\b|(?<=\bcan)not\b")
 ENDING = re.compile(r"(?<=\w{3})(?:(?<=([^ls]))\1(?:ed|ing)|ie[sd]|ing|ed|es|(?<![su])s|e|y)$")
 FILLERS, AUXILIARIES, BARRIERS, LINKS = (listed("terms", n) for n in ("fillers", "auxiliaries", "barriers", "links"))
-QUALIFIERS = listed("terms", "qualifiers")
+QUALIFIERS, SEQUELS, RATIOS = (listed("terms", name) for name in ("qualifiers", "sequels", "ratios"))
 
 
 def words_of(lowered: str) -> list[str]:
@@ -54,8 +54,12 @@ class Phrases:
 
 
 class Term(NamedTuple):
-    """`meanings` are its groups of synonyms, or else its stem. A move is a word such as "rose" or "cut"."""
+    """`meanings` are its groups of synonyms, or else its stem. A move is a word such as "rose" or "cut".
 
+    `at` counts the sentence's words before it.
+    """
+
+    at: int
     word: str
     meanings: tuple[str, ...]
     is_move: bool
@@ -69,9 +73,9 @@ class Vocabulary:
     def terms(self, words: Sequence[str]) -> list[Term]:
         stems = tuple(map(stem, words))
         return [
-            Term(" ".join(words[at : at + length]), tuple(names), names[0][0] == ">", names[0][0] == "=")
+            Term(at, " ".join(words[at : at + length]), tuple(names), names[0][0] == ">", names[0][0] == "=")
             if names
-            else Term(words[at], stems[at : at + 1], False, False)
+            else Term(at, words[at], stems[at : at + 1], False, False)
             for at, length, names in self._phrases.split(stems)
             if names or not (words[at] in FILLERS or words[at][0].isdigit())
         ]
@@ -106,6 +110,31 @@ def _has_own_subject(terms: Sequence[Term], move: int) -> bool:
     return bool(word) and not (word in LINKS | BARRIERS | QUALIFIERS or word == "and" or word.endswith("ly"))
 
 
+def _only_describes(terms: Sequence[Term], subject: int) -> bool:
+    """In "higher margin products" and "a rise in sales prices", the move is that of the noun after the subject."""
+    term, following = terms[subject], terms[subject + 1 : subject + 2]
+    if not following or following[0].at > term.at + len(term.word.split()) or following[0].is_move:
+        return False
+    word = following[0].word
+    is_open = word in LINKS | BARRIERS | QUALIFIERS | AUXILIARIES | SEQUELS or word.endswith(("ed", "ly", "ing"))
+    return not is_open and following[0].meanings != term.meanings
+
+
+def _is_dependent(terms: Sequence[Term], subject: int) -> bool:
+    """In "margin was 9% of sales, up on the year" and "debt to EBITDA fell", the move is the earlier subject's."""
+    telling = [term for term in terms[:subject] if term.word not in QUALIFIERS | AUXILIARIES][-2:]
+    return (
+        len(telling) == 2 and telling[1].word in ("of", "to") and (telling[0].is_subject or telling[0].word in RATIOS)
+    )
+
+
+def _is_misread(terms: Sequence[Term], first: int, last: int) -> bool:
+    if terms[last].is_move and last > first:
+        return _has_own_subject(terms, last) or (terms[first].is_subject and _is_dependent(terms, first))
+    is_adjective = terms[first].is_move and not terms[first].word.endswith(("ed", "ing"))
+    return is_adjective and terms[last].is_subject and _only_describes(terms, last)
+
+
 def find_phrase(phrase: Sequence[str], terms: Sequence[Term]) -> Iterator[tuple[int, int]]:
     """The first and last term of each place where the phrase's words come in order, and belong together."""
     for first in (at for at, term in enumerate(terms) if phrase[0] in term.meanings):
@@ -117,6 +146,5 @@ def find_phrase(phrase: Sequence[str], terms: Sequence[Term]) -> Iterator[tuple[
                 last, wanted, gap = at, wanted + 1, 0
             else:
                 gap += _cost_of_skipping(terms, last, at)
-        ends_in_move = terms[last].is_move and last > first
-        if wanted == len(phrase) and not (ends_in_move and _has_own_subject(terms, last)):
+        if wanted == len(phrase) and not _is_misread(terms, first, last):
             yield first, last
