@@ -77,6 +77,33 @@ def test_bad_news_is_in_the_summary_with_its_condition():
     assert CallReading(said).summary()[0].text.endswith("subject to approval.")
 
 
+@pytest.mark.parametrize(
+    ("said", "line"),
+    [
+        ("As Keith noted, revenue was $9 million.", "Revenue $9 million."),
+        ("Looking at the P&L, consolidated sales were $9 million.", "Sales $9 million."),
+        ("We are forecasting EPS from $0.60 to $0.70.", "Sees earnings per share $0.60 to $0.70."),
+        ("We estimate that EPS could range from $0.25 to $0.45.", "Sees earnings per share $0.25 to $0.45."),
+        ("We expect earnings of $1.70 to $1.90.", "Sees earnings per share $1.70 to $1.90."),
+        (
+            "So far, we have agreed to sell $9 million of assets.",
+            "So far, we have agreed to sell $9 million of assets.",
+        ),
+        (
+            "We reduced headcount by 6%, most of which was in sales.",
+            "Reduced headcount by 6%, most of which was in sales.",
+        ),
+    ],
+)
+def test_a_summarys_line(said, line):
+    assert [bullet.text for bullet in CallReading(said).summary()] == [line]
+
+
+def test_guidance_for_cash_flow_is_in_the_summary():
+    said = "EPS was $1.10. We expect EPS of $4 to $5. We expect free cash flow of $7 million to $9 million."
+    assert CallReading(said).summary()[2].text == "Sees free cash flow $7 million to $9 million."
+
+
 def test_no_summary_has_a_figure_that_its_sentence_lacks(data):
     import tarfile
 

@@ -75,6 +75,7 @@ def test_what_is_denied_supposed_past_or_of_others_is_none(sentence):
         "The board will meet, and it decides when to reinstate the dividend.",
         "We have invested to drive revenue growth.",
         "Dividend increases, and buying back stock.",
+        "We have a large authorization left to buy back shares.",
         "Several builders cut their dividends.",
         "The loss came from two customers that filed for bankruptcy.",
         "We raised the dividend a few years ago.",

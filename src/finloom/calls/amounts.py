@@ -50,13 +50,15 @@ def join_ranges(lowered: str, figures: Sequence[Figure]) -> list[Figure]:
         low = joined[-1] if joined else None
         if low and low.low is None and figure.low is None and low.unit in (figure.unit, None):
             before, gap = lowered[max(0, low.start - 24) : low.start], lowered[low.end : figure.start]
-            is_move = (
-                before.endswith("from ") and "rang" not in before and not AROUND["onward"].match(lowered, figure.end)
+            is_from = (
+                before.endswith("from ") and "rang" not in before and AROUND["moving"].search(lowered, 0, low.start)
             )
+            is_move = is_from and not AROUND["onward"].match(lowered, figure.end)
             is_range = re.fullmatch(r"(?: per (?:diluted )?share)? to ", gap) or (
                 gap == " and " and re.search("between|range", before)
             )
-            if is_range and not is_move and low.value < figure.value < low.value * (9 if figure.unit == "%" else 1.6):
+            widest = 9 if figure.unit == "%" or "rang" in before else 1.6
+            if is_range and not is_move and low.value < figure.value < low.value * widest:
                 middle = (low.value + figure.value) / 2
                 joined[-1] = replace(figure, start=low.start, value=middle, low=low.value, high=figure.value)
                 continue
@@ -85,6 +87,8 @@ def _role(masked: str, last: int, figure: Figure, following: Figure | None, unit
     """Whether a figure is a `level`, a `change` or a `previous` one, by the words since the one before."""
     gap, after = masked[last : figure.start], masked[figure.end : following.start if following else None]
     is_left_behind = following and following.unit == figure.unit and AROUND["leads_to_next"].fullmatch(after)
+    if figure.low is not None and gap.split() == ["from"] and not is_left_behind:
+        return "level"  # "we forecast EPS from $1 to $2"
     if (is_left_behind and "from" in gap.split()) or (COMPARING.search(gap) and not AROUND["arrives"].search(gap)):
         return "previous"
     if AROUND["move_after"].match(after) or AROUND["by"].search(gap):
@@ -120,6 +124,8 @@ def _following(name: re.Match[str], masked: str, figures: Sequence[Figure], own:
             role = _role(masked, last, figure, following, unit)
         after = AROUND["move_after"].match(masked, figure.end)
         direction = _direction(after[0].split() if after else words) or direction
+        if measure == "net_income" and "," not in masked[last : figure.start]:
+            is_per_share |= bool(AROUND["cents"].fullmatch(masked, figure.start, figure.end))
         target = per_share if is_per_share and _fits("share", figure, masked) else own
         is_change = role == "change" and figure.unit == "%" and direction and not measure.endswith("margin")
         is_other = AROUND["other_change"].match(masked, figure.end) or "sequential" in masked[: figure.start]

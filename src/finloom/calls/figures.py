@@ -111,7 +111,7 @@ class FigureFinder:
                 continue
             if line.is_disowned or AROUND["taken_back"].match(lowered, found.figure.end):
                 continue
-            is_whole = MEASURES[found.measure]["unit"] == "share"
+            is_whole = MEASURES[found.measure]["unit"] == "share" or "consolidated" in qualifiers[0]
             if not is_whole and _is_of_a_part(line, masked, qualifiers.start(), self._own_names):
                 continue
             is_forecast = _is_forecast(lowered, found.figure)

@@ -12,6 +12,7 @@ NEGATIONS, HEDGES, CLAUSE_ENDS = (listed("terms", name) for name in ("negations"
 EARLIER, OTHERS, REFUSING, REVISING = map(pattern, ("earlier", "others", "refusing", "revising"))
 OUTSIDERS, ASPIRING, ACHIEVED, REPORTING = map(pattern, ("outsiders", "aspiring", "achieved", "reporting"))
 STILL_PLANNED, LONG_AGO, LEFT_OUT = map(pattern, ("still_planned", "long_ago", "left_out"))
+BARE_VERBS = listed("terms", "bare_verbs")
 STOPS = BARRIERS - {"excluding"} | {","}
 REACH = 9  # terms before a phrase in which a negation or a hedge bears on it
 
@@ -66,7 +67,7 @@ def status_of(line: Line, phrase: Phrase, first: int, last: int, *, is_welcome: 
         return None
     if "=guidance" not in phrase and REVISING.match(" ".join(after)):
         return None
-    if phrase[0] == "not" and before[:1] == ["do"]:
+    if phrase[0] == "not" and before[:1] in (["do"], ["does"]):
         return None  # "we do not give guidance" is a habit
     is_done = _is_done(line, first, last)
     # "Based on our outlook, we are raising" and "as expected, sales rose" are not forecasts.
@@ -82,7 +83,8 @@ def _status_of_an_aim(line: Line, first: int) -> str | None:
     leading = _before(line, first)
     if STILL_PLANNED.search(leading):
         return "forecast"
-    is_infinitive = leading.endswith(" to") and not line.terms[first].is_subject
+    is_bare = line.words[line.terms[first].at] in BARE_VERBS and leading.endswith((" to", " and", " or"))
+    is_infinitive = is_bare or (leading.endswith(" to") and not line.terms[first].is_subject)
     if (is_infinitive or ASPIRING.search(leading)) and not ACHIEVED.search(leading):
         return None
     is_told = line.has_amount or "we" in leading.split()[-2:] or REPORTING.search(" ".join(line.words))

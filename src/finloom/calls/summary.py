@@ -14,6 +14,7 @@ PER_SHARE = ("eps", "ffo", "affo")
 ASIDE, CONDITION, NEEDLESS = pattern("aside"), pattern("condition"), pattern("needless")
 MUSING = listed("terms", "musing")
 FEWEST, MOST_NEWS = 2, 2  # lines in a call's summary
+LONGEST_LEAD = 6  # words before good news; after more, the sentence is about something else
 SHORTEST, LONGEST_NEWS = 4, 22  # words; bad news may take twice as many
 
 
@@ -73,7 +74,10 @@ def _guidance(figures: Sequence[Stated]) -> list[Stated]:
     per_share = [figure for figure in ahead if figure.measure in PER_SHARE and figure.value is not None]
     sales = [figure for figure in ahead if figure.measure == "revenue"]
     rest = [figure for figure in ahead if figure.measure in ("ebitda", "net_income", "operating_income")]
-    return [*(per_share[:2] or rest[:1]), *sales[: 2 - (len(per_share) > 1)]]
+    firsts = (
+        next((f for f in ahead if f.measure == measure), None) for measure in ("comparable_sales", "free_cash_flow")
+    )
+    return [*(per_share[:3] or rest[:1]), *sales[:2], *filter(None, firsts)]
 
 
 def telegraphed(line: Line, needed: Sequence[str] = ()) -> Statement:
@@ -89,13 +93,14 @@ def telegraphed(line: Line, needed: Sequence[str] = ()) -> Statement:
 
 
 def _news(matches: Sequence[Match], has_guidance: bool) -> list[Statement]:
-    """A line for each piece of news, the bad first. Other news needs an amount or an agreement to count."""
+    """A line for each piece of news, the bad first. Other news needs an amount or an agreement, and must lead."""
     best: dict[str, tuple[tuple[bool, bool, int], Statement]] = {}
     for match in (match for match in matches if match.scenario.news):
         is_told = has_guidance and match.scenario.topic == "guidance"
         is_firm = match.line.has_amount or match.scenario.topic == "guidance" or "agree" in match.line.lowered
-        if match.scenario.price == "down" or (is_firm and not is_told):
-            said = telegraphed(match.line, match.words)
+        said = telegraphed(match.line, match.words)
+        is_its_point = len(said.text.lower().partition(match.words[0])[0].split()) <= LONGEST_LEAD
+        if match.scenario.price == "down" or (is_firm and is_its_point and not is_told):
             rank = (match.scenario.price != "down", not match.line.has_amount, len(said.text.split()))
             if rank[2] <= LONGEST_NEWS * (2 - rank[0]) and rank < best.get(match.scenario.name, [(True, True, 999)])[0]:
                 best[match.scenario.name] = rank, said
