@@ -11,7 +11,9 @@ from finloom.calls.figures import BEFORE, names_a_part
 from finloom.calls.lines import Line, Quote
 from finloom.calls.standing import NEGATIONS, is_excepted, status_of
 from finloom.calls.terms import LINKS, QUALIFIERS, find_phrase
+from finloom.calls.wording import listed
 
+UNDONE = listed("terms", "undone")
 WHOLE = BEFORE | QUALIFIERS | LINKS
 ALL_NEEDED, LONGEST = 4, 10  # terms of an example
 
@@ -52,6 +54,13 @@ def _by_first_term(scenarios: tuple[Scenario, ...]) -> dict[str, list[tuple[Scen
     return dict(index)
 
 
+def _has_another_doer(line: Line, example: str, first: int, last: int) -> bool:
+    """No one makes "higher capacity"; and in "on this outlook, we paused", it is not the outlook that paused."""
+    if line.terms[first].is_subject:
+        return ", we " in " ".join(line.words[line.terms[first].at : line.terms[last].at + 1])
+    return example.startswith("we ") and line.terms[first].word in UNDONE
+
+
 def _is_of_a_part(line: Line, first: int, last: int, own_names: Collection[str]) -> bool:
     subject = next((at for at in range(first, last + 1) if line.terms[at].is_subject), 0)
     before = next((term for term in line.terms[:subject][::-1] if term.word not in ("net", "total")), None)
@@ -75,6 +84,8 @@ def match_scenarios(lines: Sequence[Line], bank: Bank, own_names: Collection[str
             if scenario.name in found or not line.meanings.issuperset(phrase):
                 continue
             for span in find_phrase(phrase, line.terms):
+                if _has_another_doer(line, example, *span):
+                    continue
                 status = status_of(line, phrase, *span, is_welcome=scenario.price != "down")
                 if not status or is_excepted(scenario.unless, line.terms, *span):
                     continue

@@ -71,10 +71,10 @@ def status_of(line: Line, phrase: Phrase, first: int, last: int, *, is_welcome: 
         return None  # "we do not give guidance" is a habit
     is_done = _is_done(line, first, last)
     # "Based on our outlook, we are raising" and "as expected, sales rose" are not forecasts.
-    own = list(takewhile(lambda word: word not in (",", "as", "than"), before[: 2 if is_done else None]))
+    own = list(takewhile(lambda word: word not in (",", "as", "than", "when"), before[: 3 if is_done else None]))
     plans = PLANS - {"guidance", "outlook"} if "=guidance" in phrase else PLANS
     is_as_expected = own[-1:] == ["expected"] and before[len(own) :][:1] in (["as"], ["than"])
-    if plans & {*own[: -1 if is_as_expected else None], *inside}:
+    if plans & {*own[: -1 if is_as_expected else None], *inside} or "going to" in " ".join(inside):
         return "forecast"
     return "actual" if is_done or not is_welcome else _status_of_an_aim(line, first)
 
