@@ -58,6 +58,7 @@ NO_HEAD = re.compile(
 SPACES = re.compile("[\t\u00a0\u2009\u202f]")
 # "110,120,130" and "1100,1200" are lists, as no price is written so.
 LISTED = re.compile(r"(?<![\d.,])(?:[1-9]\d\d(?:,[1-9]\d\d){2,}|\d{4,}(?:,[1-9]\d{3,})+)(?!,?\d)")
+UNCLEAR = re.compile(r"([1-9]\d{0,2})[.,](\d{3})")  # thousands, decimals or two prices
 FARTHEST = 3  # prices in one list are within this factor of their neighbour
 NEAR = 1.5  # and a signal's entry is within this one of its stop or target
 
@@ -120,6 +121,23 @@ def _opens_a_signal(text: str, last: Level) -> bool:
     return bool(following) and 1 / NEAR < following[0].value / last.value < NEAR
 
 
+def _settled(text: str, levels: list[Level]) -> Iterator[Level]:
+    """A number such as "27.500" or "110,120" is read so as to lie near a price that is spelled clearly, if one is."""
+    unclear = [UNCLEAR.fullmatch(text, level.start, level.end) for level in levels]
+    clear = [level.value for level, parts in zip(levels, unclear, strict=True) if not parts]
+
+    def fits(reading: list[Level]) -> bool:
+        return any(all(1 / FARTHEST < level.value / value < FARTHEST for level in reading) for value in clear)
+
+    for level, parts in zip(levels, unclear, strict=True):
+        readings = [[level]]
+        if parts:
+            if "," in parts[0] and parts[2][0] != "0":
+                readings.append([Level(level.role, float(parts[part]), *parts.span(part)) for part in (1, 2)])
+            readings += [[level._replace(value=float(mark.join(parts.groups())))] for mark in ("", ".")]
+        yield from next(filter(fits, readings), [level])
+
+
 def read_levels(text: str) -> list[Level]:
     """In the order of the text. `start` and `end` are those of the number."""
     text = LISTED.sub(lambda listed: listed[0].replace(",", ";"), SPACES.sub(" ", text))
@@ -149,7 +167,7 @@ def read_levels(text: str) -> list[Level]:
             if side != first_side:
                 continue  # in "buy at 5, sell at 6" the sale is no entry
         found |= {level.start: level for level in levels if level.start not in found}
-    return [found[start] for start in sorted(found)]
+    return list(_settled(text, [found[start] for start in sorted(found)]))
 
 
 def side_of_levels(levels: list[Level]) -> int:
