@@ -97,6 +97,7 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", default=["stockemotions", "stocktwits", "tradingview"])
     parser.add_argument("--validate", action="store_true", help="score on validation data, and leave the test alone")
     parser.add_argument("--model", action="append", help=f"default: {', '.join(MODELS)}")
+    parser.add_argument("--pretrained", help="the encoder that `finetuned` starts from")
     parser.add_argument("--speed", action="store_true", help="also time the ensemble beside scikit-learn")
     options = parser.parse_args()
     for name in options.sets:
@@ -109,7 +110,8 @@ def main() -> None:
         train, test = {"stockemotions": stockemotions, "stocktwits": stocktwits}[name](options.data, options.validate)
         print(f"{name}: {len(train):,} to learn from, {len(test):,} to score")
         for model in options.model or MODELS:
-            show(model, test, Stance().models[model]().fit(train).predict(replace(test, target=None)))
+            fitted = Stance(pretrained=options.pretrained).models[model]().fit(train)
+            show(model, test, fitted.predict(replace(test, target=None)))
         if options.speed:
             speed(train, test)
 

@@ -24,6 +24,7 @@ from finloom.schema.errors import InputError
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH, MOST_TOKENS = 32, 256
+TOKENS_A_PASS = 1024  # a whole batch of long reports would take gigabytes
 SHARE = 0.4  # of the encoder in the average of logits
 SYMBOL = re.compile(r"([\u2190-\u2bff\U0001f000-\U0001faff])\1*")
 COLOURING = re.compile(r"[\u200d\ufe0f\U0001f3fb-\U0001f3ff]")
@@ -91,9 +92,12 @@ class Finetuned:
             is_quick = self._place.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
             self._network.train()
             for rows in batches:
-                with torch.autocast("cpu", torch.bfloat16, enabled=is_quick):
-                    logits = self._logits([ids[row] for row in rows])
-                torch.nn.functional.cross_entropy(logits, torch.tensor(codes[rows], device=self._place)).backward()
+                padded = len(rows) * max(len(ids[row]) for row in rows)
+                for part in np.array_split(rows, -(-padded // TOKENS_A_PASS)):
+                    with torch.autocast("cpu", torch.bfloat16, enabled=is_quick):
+                        logits = self._logits([ids[row] for row in part])
+                    wanted = torch.tensor(codes[part], device=self._place)
+                    (torch.nn.functional.cross_entropy(logits, wanted, reduction="sum") / len(rows)).backward()
                 torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
                 optimiser.step()
                 schedule.step()
