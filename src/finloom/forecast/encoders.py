@@ -3,11 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from finloom.schema.errors import FinloomError, InputError
+
+if TYPE_CHECKING:
+    from finloom.reader.model import Model
 
 Encoder = Callable[[str], NDArray[np.float32]]
 MOST_TOKENS = 256
@@ -15,20 +19,28 @@ TOKENS_A_CALL = 1024
 
 
 @cache
+def _reader() -> "Model":
+    from finloom.reader.model import Model
+    from finloom.reader.version import SHIPPED
+
+    return Model(SHIPPED)
+
+
+@cache
 def encoder(name: str = "reader", device: str = "cpu") -> Encoder:
     """The mean of a sentence's token states. Each sentence is encoded alone, so its vector depends on no other."""
-    if name == "reader":
-        from finloom.reader.model import Model
-        from finloom.reader.version import SHIPPED
+    return _reader().embed if name == "reader" else _Transformer(name, device)
 
-        return Model(SHIPPED).embed
-    return _Transformer(name, device)
+
+def encode_each(texts: Sequence[str], name: str = "reader", device: str = "cpu") -> list[NDArray[np.float32]]:
+    """As `encoder` gives them. The reader's batches change no digit, so it takes them."""
+    return _reader().embed_each(list(texts)) if name == "reader" else list(map(encoder(name, device), texts))
 
 
 def encode_together(texts: Sequence[str], name: str = "reader", device: str = "cpu") -> NDArray[np.float32]:
     """A row a text. Batches are quicker, but a vector's last digits depend on its batch: use it on training texts."""
     embed = encoder(name, device)
-    return embed.together(texts) if isinstance(embed, _Transformer) else np.stack([embed(text) for text in texts])
+    return embed.together(texts) if isinstance(embed, _Transformer) else np.stack(encode_each(texts))
 
 
 class _Transformer:

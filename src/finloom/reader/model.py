@@ -1,12 +1,13 @@
 """Run the int8 model over sentences."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from tokenizers import Tokenizer
 
 from finloom.reader.decoder import THRESHOLDS, Decoder, Floats, Parse, Span
@@ -27,6 +28,17 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
     )
 
 
+def _batches(bounds: NDArray[np.integer]) -> Iterator[tuple[list[int], NDArray[np.integer]]]:
+    """Sentences of one length, and the places of their tokens, a row a sentence."""
+    by_length = defaultdict(list)
+    for index, length in enumerate(np.diff(bounds).tolist()):
+        by_length[length].append(index)
+    for length, indexes in by_length.items():
+        size = max(1, TOKENS_A_CALL // length)
+        for group in (indexes[i : i + size] for i in range(0, len(indexes), size)):
+            yield group, bounds[group][:, None] + np.arange(length)
+
+
 class Model:
     """One thread's model. Sentences are batched only with others of the same length, so that nothing is padded and
     a sentence's result never depends on its neighbours."""
@@ -38,11 +50,15 @@ class Model:
         self._split = Splitter(Tokenizer.from_file(str(folder / "tokenizer.json")))
 
     def embed(self, words: str) -> Floats:
-        """The mean of the words' token states, at unit length."""
-        tokens = self._split([words])
-        states = self._session(FULL).run(None, {"ids": tokens.ids[None], "shapes": tokens.shapes[None]})[1][0]
-        mean = states[1 : max(2, len(states) - 1)].mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean))
+        return self.embed_each([words])[0]
+
+    def embed_each(self, texts: list[str]) -> list[Floats]:
+        """The mean of each text's token states, at unit length."""
+        tokens, means = self._split(texts), dict[int, Floats]()
+        for group, at in _batches(tokens.bounds):
+            states = self._session(FULL).run(None, {"ids": tokens.ids[at], "shapes": tokens.shapes[at]})[1]
+            means.update(zip(group, states[:, 1 : max(2, at.shape[1] - 1)].mean(axis=1), strict=True))
+        return [means[index] / np.linalg.norm(means[index]) for index in range(len(texts))]
 
     def parse(
         self, sentences: list[str], given: list[list[Span]], only_given: tuple[str, ...], encoder: str = QUICK
@@ -52,18 +68,10 @@ class Model:
         if not sentences:
             return parses
         tokens = self._split(sentences)
-        by_length = defaultdict(list)
-        for index, length in enumerate(np.diff(tokens.bounds).tolist()):
-            by_length[length].append(index)
-        for length, indexes in by_length.items():
-            size = max(1, TOKENS_A_CALL // length)
-            for group in (indexes[i : i + size] for i in range(0, len(indexes), size)):
-                at = tokens.bounds[group][:, None] + np.arange(length)
-                tags, states, looks = self._session(encoder).run(
-                    None, {"ids": tokens.ids[at], "shapes": tokens.shapes[at]}
-                )
-                batch = Decoder([parses[i] for i in group], tokens.starts[at], tokens.ends[at], tokens.opens_word[at])
-                batch.impose(tags, [given[i] for i in group], only_given)
-                if batch.find_nodes(tags, [sentences[i] for i in group]):
-                    batch.judge(self._session(PAIRS), states, looks, self._least)
+        for group, at in _batches(tokens.bounds):
+            tags, states, looks = self._session(encoder).run(None, {"ids": tokens.ids[at], "shapes": tokens.shapes[at]})
+            batch = Decoder([parses[i] for i in group], tokens.starts[at], tokens.ends[at], tokens.opens_word[at])
+            batch.impose(tags, [given[i] for i in group], only_given)
+            if batch.find_nodes(tags, [sentences[i] for i in group]):
+                batch.judge(self._session(PAIRS), states, looks, self._least)
         return parses

@@ -9,6 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import finloom
+from finloom.forecast.encoders import encode_each, encoder
 from finloom.forecast.stance.cases import of_texts
 from finloom.forecast.stance.ensemble import Ensemble
 from finloom.forecast.stance.linear import Softmax, ridge
@@ -192,3 +193,11 @@ def test_the_rules_keep_reading_the_ideas_that_they_were_written_on():
     ideas = tomllib.loads(Path(__file__).with_name("ideas.toml").read_text(encoding="utf-8"))
     for label, texts in ideas.items():
         assert Rules().predict(of_texts(texts)).idxmax(axis=1).tolist() == [label] * len(texts)
+
+
+def test_a_texts_vector_does_not_depend_on_its_batch():
+    texts = [f"{ticker} is going {way} today" for ticker in ("gold", "oil") for way in ("up", "down")] + [
+        "",
+        "🚀",
+    ]
+    np.testing.assert_array_equal(encode_each(texts), [encoder()(text) for text in texts])

@@ -2,30 +2,32 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from finloom.forecast.encoders import encoder as load_encoder
+from finloom.forecast.encoders import encode_each
 from finloom.forecast.protocols import Cases
 from finloom.forecast.stance.cases import coded
 from finloom.forecast.stance.linear import Softmax
 
 OPENING = 1000  # characters; an encoder's cost grows with their square, and a report says where it stands early
-
-
-@lru_cache(maxsize=200_000)
-def _vector(text: str, encoder: str, device: str) -> NDArray[np.float32]:
-    vector = load_encoder(encoder, device)(text)
-    return np.asarray(vector / np.linalg.norm(vector), np.float32)
+REMEMBERED, AT_ONCE = 200_000, 5000  # texts; each fold of an evaluation asks for those of the last again
+_known: dict[tuple[str, str, str], NDArray[np.float32]] = {}
 
 
 def vectors(texts: Iterable[str], encoder: str = "reader", device: str = "cpu") -> NDArray[np.float32]:
     """One row a text, of unit length."""
-    return np.array([_vector(text[:OPENING], encoder, device) for text in texts])
+    global _known
+    known = _known = _known if len(_known) < REMEMBERED else {}
+    keys = [(text[:OPENING], encoder, device) for text in texts]
+    new = [key for key in dict.fromkeys(keys) if key not in known]
+    for part in (new[i : i + AT_ONCE] for i in range(0, len(new), AT_ONCE)):
+        found = encode_each([text for text, _, _ in part], encoder, device)
+        known.update(zip(part, (vector / np.linalg.norm(vector) for vector in found), strict=True))
+    return np.array([known[key] for key in keys], np.float32)
 
 
 @dataclass

@@ -67,7 +67,7 @@ class HinSage:
         return vectors(texts, self.encoder, self.device)
 
     def word_vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
-        """The reader gains nothing from batches, and its vectors are remembered from fold to fold."""
+        """The reader's vectors depend on no batch, so they are remembered from fold to fold."""
         return vectors(words) if self.encoder == "reader" else encode_together(words, self.encoder, self.device)
 
     def _found(self, cases: Cases) -> list[Found]:
