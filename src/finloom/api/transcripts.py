@@ -80,7 +80,7 @@ def latest_two(
 def _stored(view: View, row: Any) -> Transcript:
     text, turns = view.transcript(int(row.text_id))
     title, ticker, name = (words if isinstance(words, str) else None for words in (row.title, row.ticker, row.name))
-    held_at = row.known_at.to_pydatetime() if row.is_dated else None
+    held_at = row.started_at.to_pydatetime() if row.is_dated else None
     return Transcript(ticker or row.company, text, _usable(turns), title, ticker, name, held_at)
 
 

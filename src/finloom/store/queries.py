@@ -113,7 +113,8 @@ TONE = """
 """
 CALLS = """
     SELECT min(known_at) AS known_at, entity AS company, min(linked_ticker) AS ticker, text_id,
-        min(issuer_name) AS name, arg_min(title, (known_at, title)) AS title, bool_or(is_dated) AS is_dated
+        min(issuer_name) AS name, arg_min(title, (known_at, title)) AS title, bool_or(is_dated) AS is_dated,
+        arg_min(started_at, (known_at, started_at)) AS started_at
     FROM linked('call_issuers') WHERE {} GROUP BY entity, text_id ORDER BY ALL
 """
 # A later copy of a call must not bring sound to the first.

@@ -124,7 +124,10 @@ class View(Moment):
         return self._table("earnings")
 
     def calls(self, entity: str | None = None) -> "DataFrame":
-        """Earnings calls whose issuer is known, without their text. An undated one is known from its ingestion."""
+        """Earnings calls whose issuer is known, without their text. An undated one is known from its ingestion.
+
+        One that `started_at` a time when the market was open is known only later.
+        """
         with self.session() as session:
             if entity is not None:
                 find_entities(session, entity)

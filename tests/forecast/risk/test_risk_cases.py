@@ -72,6 +72,23 @@ def test_a_call_is_an_event_unless_the_table_has_it(releasing, releases):
     assert len(moves) == len(cases) and moves["move"].abs().mean() > 3 * releasing.prices()["return"].abs().mean()
 
 
+def test_a_call_is_timed_by_its_start_though_it_is_known_only_later(build, releases):
+    """2020-11-27 closes at 13:00."""
+    starts = {
+        "MARLX": ("2020-06-09 15:00", "pre"),
+        "QUILX": ("2020-06-09 16:30", "post"),
+        "VERLX": ("2020-11-27 12:00", "pre"),
+        "TAMBX": ("2020-06-09 16:00", "post"),
+        "OSKIX": ("2020-06-09", "unknown"),
+    }
+    rows = [(ticker, at, "call", f"Revenue at {ticker} rose.") for ticker, (at, _) in starts.items()]
+    store = build(prices=releases.prices, calls=pd.DataFrame(rows, columns=["ticker", "published_at", "genre", "text"]))
+    timings = past_moves(store).set_index("ticker")["release_time"].to_dict()
+    assert timings == {ticker: timing for ticker, (_, timing) in starts.items()}
+    assert asked(store, "before").set_index("ticker")["at"]["MARLX"] == "2020-06-08 16:00"
+    assert store.as_of("2020-06-09 16:00").calls("MARLX").empty
+
+
 def test_unknown_timing_is_learned_from_earlier_releases(build, releases):
     untimed = build(prices=releases.prices, earnings=releases.earnings.drop(columns="release_time"))
     last = asked(untimed, "before").groupby("ticker")["release_1"].last()

@@ -255,3 +255,9 @@ def test_timed_headlines_are_not_a_call(load, write):
 def test_spaces_that_do_not_break_hide_no_speaker(load, write, text):
     [plain], [pasted] = (load(write("a.txt", text.replace(" ", space))).documents for space in " \xa0")
     assert ([turn[2:] for turn in pasted.turns], pasted.published) == ([t[2:] for t in plain.turns], plain.published)
+
+
+@pytest.mark.parametrize("name", ["a.vtt", "a.srt"])
+def test_subtitles_are_known_by_their_suffix(load, write, name):
+    [call] = load(write(name, recorded(*["{0}\n" + CUE + "\n{1}: {2}\n"] * 2, NAMED))).documents
+    assert len(call.turns) == len(RECORDED)

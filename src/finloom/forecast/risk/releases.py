@@ -32,8 +32,8 @@ def _listed(sources: Sources) -> pd.DataFrame:
     )
     held = calls[["column", "known_at"]].assign(
         released_at=calls["known_at"],
-        date=sources.date_of(calls["known_at"]),
-        timing=timing_of(sources.view.market, calls["known_at"]),
+        date=sources.date_of(calls["started_at"]),
+        timing=timing_of(sources.view.market, calls["started_at"]),
     )
     rows = pd.concat([scheduled, held]).sort_values(["column", "date"], kind="stable", ignore_index=True)
     is_new = (rows["column"].diff() != 0) | (rows["date"].diff().dt.days > SAME_RELEASE)

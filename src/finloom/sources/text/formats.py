@@ -22,7 +22,7 @@ READERS: dict[str, TextReader] = {
     **dict.fromkeys([".rss", ".atom", ".xml"], feed.read_feed),
     ".pdf": read_pdf,
     **dict.fromkeys([".sgm", ".sgml"], read_reuters),
-    **dict.fromkeys([".text", ".md"], read_plain),
+    **dict.fromkeys([".text", ".md", ".vtt", ".srt"], read_plain),
 }
 TEXT_SUFFIXES = (".txt", *READERS)
 PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,9}<(?:!doctype html|html)\b", re.IGNORECASE | re.DOTALL)

@@ -6,7 +6,7 @@ CREATE MACRO is_in_session(instant) AS
 CREATE VIEW sightings AS FROM (
     SELECT * REPLACE (CASE
         WHEN genre IS DISTINCT FROM 'call' THEN known_at WHEN is_in_session(known_at) THEN known_at + INTERVAL 90 MINUTE ELSE known_at
-    END AS known_at)
+    END AS known_at), if(genre = 'call', known_at, NULL) AS started_at
     FROM with_known_at('stored.sightings')
 ) WHERE known_at <= getvariable('as_of');
 
@@ -49,7 +49,7 @@ FROM stored.turns JOIN appearances_of('stored.turns') USING (text_id) JOIN store
 
 CREATE VIEW call_issuers AS
 SELECT text_id, known_at, market_day(known_at) AS day, 'organization' AS type, issuer_key AS key, issuer AS ticker,
-    'organization:' || issuer_key AS own_id, issuer_name, title, assumption IS DISTINCT FROM 'no date' AS is_dated
+    'organization:' || issuer_key AS own_id, issuer_name, title, assumption IS DISTINCT FROM 'no date' AS is_dated, started_at
 FROM sightings WHERE genre = 'call' AND coalesce(issuer, issuer_key) IS NOT NULL;
 
 -- A search for one entity narrows the candidates (lookup.py), and session.py then dates only their texts.
