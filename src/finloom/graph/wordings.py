@@ -5,6 +5,7 @@ from copy import copy
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,7 +21,8 @@ class Wording:
         size, is_given = len(self._words), np.asarray(words.is_valid())
         shouts = np.asarray(pc.utf8_is_upper(self._words))[codes]
         keys = ((2 * nodes + shouts) * size + codes)[is_given]
-        pairs, places, self.uses = np.unique(keys, return_inverse=True, return_counts=True)
+        places, pairs = pd.factorize(keys, sort=True)
+        self.uses = np.bincount(places)
         self.node, self._shouts, self._word = pairs // size // 2, pairs // size % 2, pairs % size
         self._pair_of = np.full(len(nodes), len(pairs), np.int32)
         self._pair_of[is_given] = places
