@@ -50,7 +50,8 @@ def sources_of(view: View, calls: CallSet) -> Sources:
     # A call tells of a release that the table lacks, but only from the end of its day.
     dated = pd.concat([calls.calls, calls.history])[["ticker", "date"]].drop_duplicates()
     dated["company"] = dated["ticker"].map(names["company"]).fillna(dated["ticker"])
-    sources.calls = sources.by_security(dated.assign(known_at=sources.end_of(dated["date"].to_numpy("datetime64[D]"))))
+    ends = sources.end_of(dated["date"].to_numpy("datetime64[D]"))
+    sources.calls = sources.by_security(dated.assign(known_at=ends, started_at=ends))
     return sources
 
 
