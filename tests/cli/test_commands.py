@@ -65,6 +65,9 @@ def test_unreadable_rows_are_counted_and_listed_and_the_rest_is_stored(run, writ
     ("arguments", "status", "message"),
     [
         (["ingest", "nothing.csv"], 1, "nothing.csv: there is no such file"),
+        (["ingest", ".", "--kind", "poems"], 2, "Choose from: documents"),
+        (["ingest", ".", "--tz", "Mars/Base"], 2, "Unknown time zone"),
+        (["ingest", ".", "--known-at", "soon"], 2, "is not a date"),
         (["facts"], 1, "there is no store here"),
         (["extract", ".", "--kind", "poems"], 2, "Choose from: documents"),
         (["extract", ".", "--column", "text"], 2, "OURS=THEIRS"),

@@ -54,6 +54,13 @@ def test_an_effect_planted_in_the_text_is_found_and_prices_alone_miss_it(found):
     assert list(found.predictions.columns) == ["origin", "ticker", "score"]
 
 
+def test_a_forecast_long_after_the_last_price_says_so(planted):
+    def notes(as_of):
+        return " ".join(planted.forecast("ranking", as_of=as_of, model="reversal", reasons=False).attrs["notes"])
+
+    assert "stale" in notes("2024-01-02") and "stale" not in notes("2020-12-20")
+
+
 def test_a_forecast_equals_the_evaluation_reuses_its_fit_and_says_why(planted, found, markets, monkeypatch):
     monkeypatch.delattr(Boosted, "fit")
     live = planted.forecast("ranking", as_of="2020-12-20", horizon=1, refit=200)

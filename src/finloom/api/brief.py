@@ -117,7 +117,7 @@ def _brief(view: View, entity: str, peers: Peers, moves: pd.DataFrame) -> Brief:
     alike, count = peers.of(ids, facts)
     if alike.empty:
         lacking["peers"] = (
-            f"None of its {count:,} peers has results from the last {RECENT.days} days. Ingest statements or earnings."
+            f"No peer, of {count:,} known, has results from the last {RECENT.days} days. Ingest statements or earnings."
             if count
             else "No peer is known by then. Ingest a company list with sectors, with --known-at if it has no date, "
             "or texts that name competitors."

@@ -12,8 +12,10 @@ from finloom.api.plain import Row
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format, column_names
 from finloom.cli.output import csv_saver, note, print_rows, print_summary, reading_bar
+from finloom.schema.clock import DEFAULT_MARKET, Market, check_zone
 from finloom.schema.inputs import Problem, describe_problems
 from finloom.sources.files import existing
+from finloom.sources.options import SourceOptions
 
 FACT_COLUMNS = ["id", "subject", "relation", "object", "status", "confidence", "figures", "period", "evidence"]
 FILE_COLUMNS = ["file", "kind", "rows", "first", "last", "tickers", "notes"]
@@ -42,6 +44,15 @@ def _print_files(files: list[Row], form: Format) -> None:
     note("Nothing was stored.")
 
 
+def _check(reading: dict[str, Any], tz: str | None, *times: str | None) -> None:
+    """Before the store is opened, or a slip would leave an empty one behind, with its market fixed."""
+    SourceOptions(**reading)
+    if tz is not None:
+        check_zone(tz)
+    for when in filter(None, times):
+        Market.named(DEFAULT_MARKET).instant(when)
+
+
 def ingest(
     paths: options.Paths,
     store: options.StorePath = DEFAULT_STORE,
@@ -68,6 +79,7 @@ def ingest(
     paths = [existing(path) for path in paths]  # now, or a mistyped path would leave an empty store behind
     reading: dict[str, Any] = {"kind": kind, "columns": column_names(columns), "ticker": ticker, "scale": scale}
     reading |= {"date_format": date_format, "encoding": encoding}
+    _check(reading, tz, known_at, tickers_as_of)
     if dry_run:
         found = list[Problem]()
         market = market or (finloom.open(store).market.code if store.exists() else None)

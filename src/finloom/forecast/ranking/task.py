@@ -32,6 +32,7 @@ from finloom.schema.errors import InputError, UsageError, check_choice
 from finloom.schema.names import ticker_key
 from finloom.store.view import View
 
+STALE = 5  # days, more than any long weekend
 LINK = "ingest dated text about these companies, and a company list so that its names link to tickers."
 
 
@@ -200,7 +201,9 @@ class Ranking(Task):
                 f"{absent[0]} is not among the {len(keys):,} stocks ranked on {keys['origin'].max():%Y-%m-%d}. "
                 f"A stock needs a bar that day and {universe.WARM_UP} before it."
             )
-        return replace(dataset, notes=()), rows
+        age = (view.instant - keys["origin"].max()).days if len(keys) else 0
+        stale = f"The prices are stale: this ranking is of their last close, {age:,} days before. Ingest newer prices."
+        return replace(dataset, notes=[stale] * (age > STALE)), rows
 
     def present(
         self, view: View, model: Model, cases: Cases, outputs: pd.DataFrame, about: Sequence[str], reasons: bool
