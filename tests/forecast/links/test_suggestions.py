@@ -50,6 +50,7 @@ def test_suppliers_are_sought_too_and_a_newcomer_gets_an_answer(chain):
     assert found["Hale", "supplies", "Crane"].link == "unstated"
     assert found["Dyna", "supplies", "Crane"].link == "repeated"
     assert not {"France", "Ann Lee", "Reuters"} & {name for link in found for name in link}
+    assert ("Crane", "supplies", "Edge") in found and ("Crane", "supplies", "Dyna") not in found
     assert ("Hale", "acquires", "Edge") in found and ("Hale", "acquires", "Iris") not in found
 
 

@@ -16,6 +16,7 @@ from finloom.schema.ontology import Relation
 from finloom.store.view import View
 
 RECURRING = ("growth", "analyst")  # scenarios whose facts come again after they were ended
+ONE_WAY = ("network", "acquisition")  # that a supplier is close to its customer is no sign that it buys from it
 
 
 def fits(relation: Relation | None, types: pd.Series, *, as_object: bool) -> Mask:
@@ -103,6 +104,8 @@ class Eligibility:
         fresh = fits(relation, self.history.entities["type"], as_object=not backward) & ~mentioned
         if relation:
             fresh &= ~self._out_of_place(plain, backward)
+            if relation.scenario in ONE_WAY:
+                fresh &= ~self._far_ends(holding[facts.of([plain], holding)], subject, not backward)
         if name != plain:
             holding = np.flatnonzero(facts.has_status(name[len(plain) + 2 : -1]))
         elif relation and relation.scenario in RECURRING:
