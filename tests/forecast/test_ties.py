@@ -4,7 +4,7 @@ import pytest
 import finloom
 from finloom.forecast.ties import edges_with_ends
 from tests.graph.conftest import rows
-from tests.graph.test_endings import CASES, own
+from tests.graph.test_endings import CASES, own, trade_in_quill
 
 # The network looks back and takes an ending back, which would be hindsight here.
 UNLIKE = {"a sale taken back", "a takeover undone"}
@@ -35,3 +35,9 @@ def test_the_ties_of_each_day_are_those_of_its_network(said, day):
 def test_a_store_with_no_facts_has_no_ties(store):
     store.ingest(pd.DataFrame({"date": ["2020-01-02"], "ticker": "ZZA", "close": 1.0}))
     assert edges_with_ends(store).empty
+
+
+def test_a_purchase_of_shares_ends_no_other_holding(store, write):
+    trade_in_quill(store, write)
+    ends = edges_with_ends(store).query("relation == 'owns'")["holds_until"]
+    assert ends.tolist() == [store.as_of("2020-03-04").instant] * 2

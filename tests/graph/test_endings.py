@@ -119,7 +119,7 @@ def test_texts_and_lists(store, write):
     assert network.related("Orion Pharma", "Kestrel Labs")["status"].tolist() == ["planned"]
 
 
-def test_only_an_announced_takeover_buys_out_the_holders_of_a_traded_company(store, write):
+def trade_in_quill(store, write):
     texts = [
         (1, "Marlow Corp owns a stake in Quill Inc (NYSE: QLL)."),
         (1, "Oskin Corp owns a stake in Quill Inc."),
@@ -128,6 +128,10 @@ def test_only_an_announced_takeover_buys_out_the_holders_of_a_traded_company(sto
         (4, "Verlane Corp has acquired Quill Inc."),
     ]
     store.ingest(write("news.jsonl", [{"date": f"2020-03-0{day}", "text": text} for day, text in texts]), workers=1)
+
+
+def test_only_an_announced_takeover_buys_out_the_holders_of_a_traded_company(store, write):
+    trade_in_quill(store, write)
     holders = [set(store.as_of(f"2020-03-0{day}").network(relations=["owns"]).edges()["subject"]) for day in (2, 4)]
     assert holders == [{"Marlow Corp", "Oskin Corp", "Tamber Corp"}, {"Verlane Corp"}]
 

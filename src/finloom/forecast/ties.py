@@ -11,7 +11,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from finloom.graph.rules import KIN, RULES, Ending, Rule
+from finloom.graph.rules import KIN, RULES, TRADERS, Ending, Rule
 from finloom.schema.ontology import ontology
 from finloom.store.view import View
 
@@ -90,9 +90,28 @@ class _Enders:
         patterns = {name: rule.partial for name, rule in RULES.items() if rule.partial}
         facts = replace(self._view, with_derived=False).facts(relation=patterns, status="actual")
         words = facts["evidence"].fillna("").str.replace(r"\s+", " ", regex=True)
-        return facts["fact_id"][
-            [bool(re.search(patterns[name], said, re.I)) for name, said in zip(facts["relation"], words, strict=True)]
+        says_so = [
+            bool(re.search(patterns[name], said, re.I)) for name, said in zip(facts["relation"], words, strict=True)
         ]
+        return pd.Series(pd.concat([facts["fact_id"][says_so], *self._of_shares(facts)]))
+
+    def _of_shares(self, facts: pd.DataFrame) -> Iterator[pd.Series]:
+        """Texts' purchases of a listed company that was traded by then, and for which no plan had been announced."""
+        stated = self._edges[self._edges["status"].isin(["actual", "planned"])]
+        planned = stated[stated["status"] == "planned"].groupby(CLAIM)["known_at"].min().rename("planned_at")
+        listed = facts[facts["object_ticker"].notna() & (facts["basis"] == "text")]
+        for name, rule in RULES.items():
+            if rule.traded:
+                traders = stated[stated["relation"].isin(rule.traded)].sort_values("known_at").drop_duplicates(PAIR)
+                since = traders.groupby("object_id").nth(TRADERS - 1).set_index("object_id")["known_at"]
+                bought = (
+                    listed[listed["relation"] == name]
+                    .join(planned, on=CLAIM)
+                    .join(since.rename("traded_at"), on="object_id")
+                )
+                yield bought["fact_id"][
+                    (bought["traded_at"] <= bought["known_at"]) & ~(bought["planned_at"] <= bought["known_at"])
+                ]
 
     def of(self, ending: Ending, ties: pd.DataFrame) -> pd.DataFrame:
         rows = self._edges.iloc[self._rows.get((ending.relation, ending.status), [])]

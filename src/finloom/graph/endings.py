@@ -4,10 +4,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from finloom.graph.facts import NEVER, Facts, Ints, Mask, among, coded, count_distinct, firsts
-from finloom.graph.rules import DEALS, KIN, RULES, Ending
+from finloom.graph.rules import DEALS, KIN, RULES, TRADERS, Ending
 
 HOLDS = -1
-TRADERS = 3
 
 
 def _next(keys: Ints, times: Ints, their_keys: Ints, their_times: Ints, ties: Ints, strict: bool) -> tuple[Ints, Ints]:
