@@ -19,7 +19,7 @@ CASES = [
 
 
 @pytest.fixture(scope="module")
-def claims(tmp_path_factory):
+def stated(tmp_path_factory):
     store = finloom.open(tmp_path_factory.mktemp("claims") / "market.finloom")
     rows = [
         (
@@ -34,10 +34,11 @@ def claims(tmp_path_factory):
         for at, status in enumerate(statuses.split())
     ]
     store.ingest(pd.DataFrame(rows, columns=["subject", "relation", "object", "status", "published_at", "source"]))
-    return store.claims().set_index("subject")
+    return {upheld: store.claims(upheld=upheld).set_index("subject") for upheld in (False, True)}
 
 
 @pytest.mark.parametrize("case", range(len(CASES)))
-def test_one_question_does_not_unsettle_a_tie(claims, case):
+def test_one_question_does_not_unsettle_a_tie(stated, case):
     _, statuses, shown = CASES[case]
-    assert claims.loc[f"Mill {case}", ["status", "source"]].tolist() == [statuses.split()[shown], f"wire {shown}"]
+    assert stated[True].loc[f"Mill {case}", ["status", "source"]].tolist() == [statuses.split()[shown], f"wire {shown}"]
+    assert stated[False].loc[f"Mill {case}", "status"] == statuses.split()[-1]

@@ -64,13 +64,14 @@ class View(view.View):
         since: When | None = None,
         concepts: bool = True,
         by_period: bool = True,
+        upheld: bool = False,
         order: str = "newest",
         limit: int | None = None,
         offset: int = 0,
     ) -> "DataFrame":
         """`facts` with their repeats grouped, each with `first_seen`, `sources`, and the latest status and sentence.
 
-        A rumour or a forecast displaces a firmer status only when more texts have given it since than gave that one.
+        With `upheld`, a rumour or a forecast displaces a firmer status only when more texts have given it since.
         `status` tests the one shown, so a deal that was called off is not among the planned; `stated` groups only the
         facts of one status. Without `by_period`, the revenues of all periods are one claim. `order` is `newest`, or
         `sources` for the best supported first.
@@ -80,7 +81,9 @@ class View(view.View):
         )
         page = Page(limit, offset)
         source = replace(self, with_derived=self.with_derived and concepts)  # all that is derived is about a concept
-        return browsing.claims(source, entity, tests, status, since, by_period=by_period, order=order, page=page)
+        return browsing.claims(
+            source, entity, tests, status, since, by_period=by_period, upheld=upheld, order=order, page=page
+        )
 
     def passages(
         self, subject_id: str, relation: str, object_id: str, *, limit: int | None = None, offset: int = 0

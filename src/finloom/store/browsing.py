@@ -25,11 +25,11 @@ CONTEXT = 300  # characters on each side of a sentence
 ORDERS = {"newest": "", "sources": "sources, "}
 # Each period's revenue is a claim of its own, but a deal is one claim whatever dates are given for it.
 # What is worked out from a table every quarter would bury the rest, so it is one claim, with its latest year.
-# A claim is shown by its latest fact. But one question does not unsettle a tie: a firmer status is `upheld` until it is
-# denied, or until more texts have since given a weaker one than gave it.
+# A claim is shown by its latest fact. So that one question does not unsettle a tie, a firmer status can be `upheld`
+# until it is denied, or until more texts have since given a weaker one than gave it.
 CLAIMS = """
     WITH said AS MATERIALIZED (
-        SELECT *, row_number() OVER () AS place, firmness(status, relation, object_type) AS firmness,
+        SELECT *, row_number() OVER () AS place, {firmness} AS firmness,
             if(is_copy, NULL, if(text_id IS NULL, hash(source), hash(text_id))) AS voice, hash((
                 if(basis = 'derived', NULL, relation), {periods}
                 if(list_contains(getvariable('mutual'), relation), least(subject_id, object_id), subject_id) || ' ' ||
@@ -150,12 +150,18 @@ def claims(
     since: When | None,
     *,
     by_period: bool,
+    upheld: bool,
     order: str,
     page: Page,
 ) -> "DataFrame":
     """`of_facts` chooses the facts to group, and `status` the claims, by the fact that shows each."""
     check_choice("order", order, ORDERS)
-    rows = CLAIMS.format(edges="dated_edges" if by_period else "edges", periods=BY_PERIOD * by_period, order=LATEST)
+    rows = CLAIMS.format(
+        edges="dated_edges" if by_period else "edges",
+        periods=BY_PERIOD * by_period,
+        firmness="firmness(status, relation, object_type)" if upheld else "0",
+        order=LATEST,
+    )
     question = Question("facts", rows, ORDERS[order] + queries.FACTS.order, SHOWN_CLAIMS).reversed()
     return ask(view, question, entity, since, of_facts, page, afterwards=fact_tests(view, status=status))
 

@@ -75,7 +75,7 @@ class Company:
             self._stated = ask("facts", self.id, relation=MOVES, **of_texts, **least)
 
     def _claims(self, entity: str, **options: Any) -> pd.DataFrame:
-        claims: pd.DataFrame = self._visit.ask("claims", entity, **options)
+        claims: pd.DataFrame = self._visit.ask("claims", entity, upheld=True, **options)
         # Leaving out single facts could leave out a denial, and bring a dead deal back.
         claims = claims[claims["confidence"].fillna(1) >= self.confidence]
         claims = self._with_names(claims)
@@ -115,7 +115,9 @@ class Company:
         if ties.empty:
             return retold
         relations = tuple(sorted(set(ties["relation"])))
-        before = self._visit.ask_before("claims", entity, relation=relations, concepts=False, by_period=False)
+        before = self._visit.ask_before(
+            "claims", entity, upheld=True, relation=relations, concepts=False, by_period=False
+        )
         return retold & ~claims.index.isin(ties.index[_keys(ties).isin(_keys(before))])
 
     def _drawable(self, claims: pd.DataFrame) -> pd.DataFrame:

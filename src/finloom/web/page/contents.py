@@ -45,7 +45,9 @@ def lost(visit: Visit) -> Values:
 
 def news(visit: Visit) -> Values:
     since = visit.since and visit.since + timedelta(days=1)
-    return {"claims": rows(visit.view.claims(relation=[*EVENTS], since=since, order="sources", limit=NEWS))}
+    return {
+        "claims": rows(visit.view.claims(relation=[*EVENTS], since=since, upheld=True, order="sources", limit=NEWS))
+    }
 
 
 def suggestions(visit: Visit) -> Values:
