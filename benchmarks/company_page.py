@@ -9,11 +9,8 @@ for. CPU time is that of the server and the browser together.
 
 import argparse
 import random
-import re
 import shutil
 import statistics
-import subprocess
-import sys
 from collections import defaultdict
 from contextlib import suppress
 from datetime import timedelta
@@ -23,6 +20,8 @@ import httpx
 import pandas as pd
 import psutil
 from playwright.sync_api import sync_playwright
+
+from benchmarks.explorer import serving
 
 CLOCK = """
     const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
@@ -71,17 +70,9 @@ def main() -> None:
     parser.add_argument("--store", type=Path, required=True)
     parser.add_argument("--companies", type=int, default=15)
     options = parser.parse_args()
-    command = [sys.executable, "-m", "finloom", "serve", "--port", "0", "--store", options.store]
-    server, seconds, cpu = (
-        psutil.Popen(command, stderr=subprocess.PIPE, text=True),
-        defaultdict(list),
-        defaultdict(list),
-    )
-    try:
-        address = next(found[0] for line in server.stderr if (found := re.search(r"http://[\d.:]+", line)))
+    seconds, cpu = defaultdict(list), defaultdict(list)
+    with serving(options.store) as (address, _):
         chosen = cases(address, options.companies)
-        while server.cpu_percent(1) > 5:  # until it has prepared its copy of the store
-            pass
         with sync_playwright() as playwright:
             flags = [f"--disable-{name}" for name in QUIET]
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
@@ -98,8 +89,6 @@ def main() -> None:
                     cpu[step].append(sum(time - before.get(pid, 0) for pid, time in after.items()))
                     before = after
                 tab.close()
-    finally:
-        server.terminate()
     print(f"| Step | Pages | Median, s | Slowest, s | CPU seconds, median and most |\n{'|---' * 5}|")
     for step, times in seconds.items():
         used = f"{statistics.median(cpu[step]):.2f}, {max(cpu[step]):.2f}"

@@ -43,7 +43,8 @@ def run(*arguments: object) -> tuple[float, float]:
 
 
 @contextmanager
-def serving(store: Path) -> Iterator["Visitor"]:
+def serving(store: Path) -> Iterator[tuple[str, psutil.Process]]:
+    """The address and the process of a server that has prepared its copy of the store."""
     started = time.perf_counter()
     with subprocess.Popen([*FINLOOM, "serve", "--port", "0", "--store", store], stderr=subprocess.PIPE, text=True) as p:
         try:
@@ -52,8 +53,7 @@ def serving(store: Path) -> Iterator["Visitor"]:
             while server.cpu_percent(0.5) > 5:  # on a busy machine it answers before it is prepared
                 pass
             print(f"Prepared in {time.perf_counter() - started:.1f} s, {sum(server.cpu_times()[:2]):.1f} s of CPU.")
-            with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
-                yield Visitor(client, server)
+            yield address, server
         finally:
             p.send_signal(signal.SIGINT)
 
@@ -110,7 +110,8 @@ def headlines(folder: Path, name: str, count: int) -> Path:
 
 
 def time_api(store: Path, visits: int) -> str:
-    with serving(store) as visitor:
+    with serving(store) as (address, server), httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
+        visitor = Visitor(client, server)
         visitor.times.clear()
         for _ in range(visits):
             visitor.look_at_a_company()

@@ -5,6 +5,7 @@ python -m benchmarks.risk_calls --data DIR --store FILE [--split test] [--sets e
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 
 from benchmarks.risk import NASDAQ, add_tables
 from benchmarks.risk_sets import SETS, SPLITS, CallSet, said_and_heard
-from finloom.forecast.intervals import estimates
+from finloom.forecast.intervals import Estimate, estimates
 from finloom.forecast.protocols import Cases
 from finloom.forecast.risk.baselines import Har
 from finloom.forecast.risk.cases import cases_of, in_order
@@ -90,6 +91,11 @@ def errors(model: object, cases: Cases, learned: np.ndarray, tested: np.ndarray)
     return (cases.target[tested] - found) ** 2
 
 
+def mean_error(squares: pd.DataFrame, days: pd.Series) -> Estimate:
+    sums = pd.DataFrame({"error": squares.mean(axis=1), "cases": 1}).groupby(days).sum()
+    return estimates(sums, lambda s: {"mse": s["error"].sum(-1) / s["cases"].sum(-1)}, BLOCK)["mse"]
+
+
 def run(view: View, calls: CallSet, split: str, extras: dict[str, pd.DataFrame]) -> pd.DataFrame:
     cases, rows = labelled(view, calls)
     tested, is_whole = np.asarray(rows["split"] == split), np.asarray(cases.target.notna().all(axis=1))
@@ -103,10 +109,7 @@ def run(view: View, calls: CallSet, split: str, extras: dict[str, pd.DataFrame])
     runs["ensemble fitted on the split's calls alone"] = errors(Ensemble(), cases, standard, tested)
     runs["har fitted on the split's calls alone"] = errors(Har(), cases, standard, tested)
 
-    def mse(squares: pd.DataFrame) -> object:
-        sums = pd.DataFrame({"error": squares.mean(axis=1), "cases": 1}).groupby(rows["day"][tested]).sum()
-        return estimates(sums, lambda s: {"mse": s["error"].sum(-1) / s["cases"].sum(-1)}, BLOCK)["mse"]
-
+    mse = partial(mean_error, days=rows["day"][tested])
     table = {
         name: [mse(own).value, *mse(own).interval, *own.mean(), *(mse(own) - mse(runs["ensemble"])).interval]
         for name, own in runs.items()

@@ -16,9 +16,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.risk import add_tables
-from benchmarks.risk_calls import BLOCK, labelled
+from benchmarks.risk_calls import labelled, mean_error
 from benchmarks.risk_sets import SETS, SPLITS
-from finloom.forecast.intervals import estimates
 from finloom.forecast.protocols import Cases
 from finloom.forecast.risk.learning import Learner
 from finloom.forecast.risk.lstm import AttentionLstm, Lstm
@@ -85,8 +84,7 @@ def run(cases: Cases, rows: pd.DataFrame, vectors: dict[str, dict], given: argpa
             errors.append((cases.target[tested] - model.predict(asked)[LOG_VOLS].to_numpy()) ** 2)
             chosen.append(f"{model.chosen.weight:g}/{model.chosen.epochs}/{model.chosen.trust:.2f}")
         squares = sum(errors) / len(errors)
-        sums = pd.DataFrame({"error": squares.mean(axis=1), "cases": 1}).groupby(rows["day"][tested]).sum()
-        measured[name] = estimates(sums, lambda s: {"mse": s["error"].sum(-1) / s["cases"].sum(-1)}, BLOCK)["mse"]
+        measured[name] = mean_error(squares, rows["day"][tested])
         blind = measured.get("paper-no-call" if name == "paper" else "no-call") if name in NEED_CALLS else None
         gain = [(gap := blind - measured[name]).value, *gap.interval] if blind else [np.nan] * 3
         seconds = (time.process_time() - started) / given.seeds
