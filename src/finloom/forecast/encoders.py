@@ -1,6 +1,5 @@
 """A vector for each sentence, from the reader or from any Hugging Face encoder."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from finloom.reader.batches import by_length
 from finloom.schema.errors import FinloomError, InputError
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 Encoder = Callable[[str], NDArray[np.float32]]
 MOST_TOKENS = 256
-TOKENS_A_CALL = 1024
 
 
 @cache
@@ -66,15 +65,10 @@ class _Transformer:
         import torch
 
         tokens = self._tokenizer(list(texts), truncation=True, max_length=MOST_TOKENS)
-        by_length = defaultdict(list)
         vectors: dict[int, NDArray[np.float32]] = {}
-        for row, ids in enumerate(tokens["input_ids"]):
-            by_length[len(ids)].append(row)
-        for length, rows in by_length.items():
-            size = TOKENS_A_CALL // max(length, 1)
-            for batch in (rows[i : i + size] for i in range(0, len(rows), size)):
-                given = {key: torch.tensor([tokens[key][row] for row in batch], device=self._place) for key in tokens}
-                with torch.inference_mode():
-                    means = self._network(**given).last_hidden_state.float().mean(1)
-                vectors.update(zip(batch, means.cpu().numpy(), strict=True))
+        for _, batch in by_length(map(len, tokens["input_ids"])):
+            given = {key: torch.tensor([tokens[key][row] for row in batch], device=self._place) for key in tokens}
+            with torch.inference_mode():
+                means = self._network(**given).last_hidden_state.float().mean(1)
+            vectors.update(zip(batch, means.cpu().numpy(), strict=True))
         return np.stack([vectors[row] for row in range(len(texts))])

@@ -1,6 +1,5 @@
 """Run the int8 model over sentences."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -10,10 +9,10 @@ import onnxruntime
 from numpy.typing import ArrayLike, NDArray
 from tokenizers import Tokenizer
 
+from finloom.reader.batches import by_length
 from finloom.reader.decoder import THRESHOLDS, Decoder, Floats, Parse, Span
 from finloom.reader.tokens import Splitter
 
-TOKENS_A_CALL = 1024  # more would spill out of the processor's cache
 # The quick encoder was pruned from the full one, and reads its word table from that file.
 FULL, QUICK, PAIRS = "full.onnx", "quick.onnx", "pairs.onnx"
 
@@ -30,13 +29,8 @@ def open_session(path: Path) -> onnxruntime.InferenceSession:
 
 def _batches(bounds: NDArray[np.integer]) -> Iterator[tuple[list[int], NDArray[np.integer]]]:
     """Sentences of one length, and the places of their tokens, a row a sentence."""
-    by_length = defaultdict(list)
-    for index, length in enumerate(np.diff(bounds).tolist()):
-        by_length[length].append(index)
-    for length, indexes in by_length.items():
-        size = max(1, TOKENS_A_CALL // length)
-        for group in (indexes[i : i + size] for i in range(0, len(indexes), size)):
-            yield group, bounds[group][:, None] + np.arange(length)
+    for length, group in by_length(np.diff(bounds).tolist()):
+        yield group, bounds[group][:, None] + np.arange(length)
 
 
 class Model:
