@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from finloom.api.view import View
 from finloom.cluster.connection import connect
-from finloom.schema.clock import When, check_zone
+from finloom.schema.clock import When
 from finloom.store import corrections
 from finloom.store.database import Database
 from finloom.store.forget import forget
@@ -59,11 +59,7 @@ class Store(View):
         from finloom.sources.walk import Walk
 
         options = SourceOptions(kind, columns or {}, date_format, encoding, self.market.zone, ticker, scale)
-        said = Said(
-            None if tz is None else check_zone(tz),
-            None if known_at is None else self.market.instant(known_at),
-            None if tickers_as_of is None else self.market.day(tickers_as_of),
-        )
+        said = Said.of(self.market, tz, known_at, tickers_as_of)
         walk = Walk(paths)
         with connect(cluster) as joined:
             self._set_reader(ontology, entity_model)

@@ -12,7 +12,7 @@ from finloom.api.plain import Row
 from finloom.cli import options
 from finloom.cli.options import DEFAULT_STORE, Format, column_names
 from finloom.cli.output import csv_saver, note, print_rows, print_summary, reading_bar
-from finloom.schema.clock import DEFAULT_MARKET, Market, check_zone
+from finloom.schema.clock import DEFAULT_MARKET, Market
 from finloom.schema.inputs import Problem, describe_problems
 from finloom.sources.files import existing
 from finloom.sources.options import SourceOptions
@@ -44,15 +44,6 @@ def _print_files(files: list[Row], form: Format) -> None:
     note("Nothing was stored.")
 
 
-def _check(reading: dict[str, Any], tz: str | None, *times: str | None) -> None:
-    """Before the store is opened, or a slip would leave an empty one behind, with its market fixed."""
-    SourceOptions(**reading)
-    if tz is not None:
-        check_zone(tz)
-    for when in filter(None, times):
-        Market.named(DEFAULT_MARKET).instant(when)
-
-
 def ingest(
     paths: options.Paths,
     store: options.StorePath = DEFAULT_STORE,
@@ -75,11 +66,15 @@ def ingest(
     form: options.OutputFormat = Format.TABLE,
 ) -> None:
     """Read files into the store. Running it again adds only what is new."""
+    from finloom.store.writer import Said
+
     save_unread = csv_saver(unread)
-    paths = [existing(path) for path in paths]  # now, or a mistyped path would leave an empty store behind
+    # Checked now, or a slip would leave an empty store behind, with its market fixed.
+    paths = [existing(path) for path in paths]
     reading: dict[str, Any] = {"kind": kind, "columns": column_names(columns), "ticker": ticker, "scale": scale}
     reading |= {"date_format": date_format, "encoding": encoding}
-    _check(reading, tz, known_at, tickers_as_of)
+    SourceOptions(**reading)
+    Said.of(Market.named(DEFAULT_MARKET), tz, known_at, tickers_as_of)
     if dry_run:
         found = list[Problem]()
         market = market or (finloom.open(store).market.code if store.exists() else None)

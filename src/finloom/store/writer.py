@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from finloom.schema.clock import Market, When, check_zone
 from finloom.schema.copies import copy_key
 from finloom.schema.inputs import ISSUER_GENRES, Document, Table
 from finloom.schema.names import name_key
@@ -43,6 +44,14 @@ class Said(NamedTuple):
     zone: str | None = None
     backdated_to: datetime | None = None
     tickers_as_of: date | None = None
+
+    @classmethod
+    def of(cls, market: Market, tz: str | None, known_at: When | None, tickers_as_of: When | None) -> "Said":
+        return cls(
+            None if tz is None else check_zone(tz),
+            None if known_at is None else market.instant(known_at),
+            None if tickers_as_of is None else market.day(tickers_as_of),
+        )
 
 
 @dataclass
