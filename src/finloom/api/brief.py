@@ -154,7 +154,7 @@ def briefs(view: View, entities: Sequence[str], with_risk: bool, **event: Any) -
     view = view.as_of(datetime.now(UTC))
     moves = past_moves(view) if view.holds("prices") else pd.DataFrame(columns=MOVE_COLUMNS)
     peers = Peers(view, moves)
-    asked = (_brief(view, entity, peers, moves) for entity in entities)
+    asked = (_brief(view, entity, peers, moves) for entity in dict.fromkeys(entities))
     found = list({brief.ticker or brief.name: brief for brief in asked}.values())
     tickers = [brief.ticker for brief in found if brief.ticker]
     risks = dict(_risks(view, tickers, **event)) if with_risk and tickers and view.holds("prices") else {}
