@@ -22,7 +22,8 @@ from finloom.report.cited import Page
 from finloom.report.page import save_page
 from finloom.schema.clock import DEFAULT_MARKET, Market, When
 from finloom.schema.errors import FinloomError, InputError, StoreError, UsageError
-from finloom.store.view import END_OF_TIME, View
+from finloom.store.moment import END_OF_TIME
+from finloom.store.view import View
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from finloom.schema.clock import When
 from finloom.schema.errors import UsageError
 from finloom.store import browsing, view
+from finloom.store.moment import END_OF_TIME
 from finloom.store.questions import Page, fact_tests
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class View(view.View):
     """The rows with `known_at <= instant`. Tables come as pandas DataFrames, with times in UTC."""
 
     def __repr__(self) -> str:
-        when = f" as of {self.instant:%Y-%m-%d %H:%M} UTC" if self.instant < view.END_OF_TIME else ""
+        when = f" as of {self.instant:%Y-%m-%d %H:%M} UTC" if self.instant < END_OF_TIME else ""
         return f"<{type(self).__name__} of {self.database.name}{when}>"
 
     def _repr_html_(self) -> str:

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from finloom.graph.rules import KIN, RULES, TRADERS, Ending, Rule
+from finloom.graph.rules import ENDINGS, KIN, RULES, TRADERS, Ending, Rule
 from finloom.schema.ontology import ontology
 from finloom.store.view import View
 
@@ -55,11 +55,10 @@ def _next(ties: pd.DataFrame, enders: pd.DataFrame, keys: list[str], strict: boo
 
 def _takebacks(edges: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Denials, and rows that give an end, as of that end. Those of a mutual relation come both ways round."""
-    mutual = [name for name, relation in ontology().relations.items() if relation.symmetric]
     closed = edges[edges["holds_until"].notna() & edges["status"].isin(["actual", "planned"])]
     closed = closed.assign(known_at=closed["known_at"].clip(lower=closed["holds_until"]), at=closed["holds_until"])
     denials, closings = (
-        pd.concat([rows, _reversed(rows[rows["relation"].isin(mutual)])])
+        pd.concat([rows, _reversed(rows[rows["relation"].isin(ontology().mutual)])])
         for rows in (edges[edges["status"] == "denied"], closed)
     )
     return denials, closings
@@ -124,8 +123,7 @@ class _Enders:
 def _ends(view: View, edges: pd.DataFrame) -> Iterator[pd.Series]:
     edges = edges.assign(at=_happened(edges))
     ties = edges[edges["holds"] != "instant"]
-    endings = [name for name, rule in RULES.items() if rule.ending]
-    yield ties["known_at"][ties["relation"].isin(endings) & (ties["status"] == "actual")]
+    yield ties["known_at"][ties["relation"].isin(ENDINGS) & (ties["status"] == "actual")]
     denials, closings = _takebacks(edges)
     yield from _next(ties, denials, CLAIM)
     yield from _next(ties[ties["holds_until"].isna()], closings, CLAIM)

@@ -28,7 +28,7 @@ def _why_gone(gone: Edges, standing: Standing) -> Reasons:
     facts, endings = standing.facts, standing.endings
     cause = np.where(endings.cause[gone.fact] == HOLDS, gone.fact, endings.cause[gone.fact])
     # A planned merger may well be told as a takeover once it is done.
-    is_same = (endings.claim[cause] == gone.claim) | (facts.of(DEALS, cause) & facts.of(DEALS, gone.fact))
+    is_same = (facts.claim[cause] == gone.claim) | (facts.of(DEALS, cause) & facts.of(DEALS, gone.fact))
     is_same &= facts.pairs(cause, "either") == facts.pairs(gone.fact, "either")
     is_denied, has_expired = endings.status["denied"][cause], is_same & endings.expired[cause]
     is_done = gone.planned & is_same & endings.status["actual"][cause] & ~has_expired

@@ -7,7 +7,7 @@ import numpy as np
 
 from finloom.graph.endings import HOLDS, Endings
 from finloom.graph.facts import Facts, Ints, Mask, among, count_distinct, firsts
-from finloom.graph.rules import RULES
+from finloom.graph.rules import ENDINGS
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _grouped(facts: Facts, rows: Ints, planned: Mask) -> Edges:
 
 
 def holding(facts: Facts, endings: Endings) -> Edges:
-    done = endings.status["actual"] & facts.of([name for name, rule in RULES.items() if rule.ending])
+    done = endings.status["actual"] & facts.of(ENDINGS)
     rows = np.flatnonzero(endings.stated & (endings.cause == HOLDS) & ~done & (facts.subject != facts.object))
     return _grouped(facts, rows, endings.status["planned"])
 

@@ -32,7 +32,7 @@ class Endings:
     """
 
     def __init__(self, facts: Facts, instant: int, today: int) -> None:
-        self._facts, self.claim = facts, facts.claim
+        self._facts = facts
         known, actual = facts.known <= instant, facts.has_status("actual")
         waiting = actual & (facts.starts > today) & (facts.starts != NEVER)
         self.status = {
@@ -78,7 +78,8 @@ class Endings:
     def _end_claims(self, ended: Mask, by: Mask, at: Ints | None = None) -> None:
         rows, enders = np.flatnonzero(ended), np.flatnonzero(by)
         if len(enders):
-            self._end(rows, self.claim[rows], enders, self.claim[enders], False, self._facts.at if at is None else at)
+            facts = self._facts
+            self._end(rows, facts.claim[rows], enders, facts.claim[enders], False, facts.at if at is None else at)
 
     def _expire(self, expired: Mask) -> None:
         """A row that gives an end also closes the rows of that claim that gave none."""

@@ -49,5 +49,6 @@ RULES = {
 HUBS = {name: Hub(**given) for name, given in _DATA["hubs"].items()}
 QUESTIONS = {name: Question(**given) for name, given in _DATA["questions"].items()}
 DEALS = [name for name, rule in RULES.items() if rule.deal]
+ENDINGS = [name for name, rule in RULES.items() if rule.ending]
 KIN: list[str] = _DATA["kin"]
 TRADERS: int = _DATA["traders"]

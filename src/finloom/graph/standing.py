@@ -30,8 +30,7 @@ Reader = Callable[[View, bool], tuple[Facts, Entities]]
 
 
 def as_facts(view: View, table: pa.Table) -> Facts:
-    relations = ontology(view.reader_settings().extension).relations.values()
-    return Facts(table, [relation.name for relation in relations if relation.symmetric])
+    return Facts(table, ontology(view.reader_settings().extension).mutual)
 
 
 def read_facts(view: View, concepts: bool, *, whole: bool = False) -> tuple[Facts, Entities]:
@@ -144,7 +143,7 @@ class Standing:
         else:
             rows = np.flatnonzero(np.isin(facts.subject, np.r_[one, other]))
             rows = rows[np.isin(facts.object[rows], np.r_[one, other]) & (facts.subject[rows] != facts.object[rows])]
-        is_current = np.isin(endings.claim[rows], self.of_any_age.claim) & endings.status["planned"][rows]
+        is_current = np.isin(facts.claim[rows], self.of_any_age.claim) & endings.status["planned"][rows]
         return int(np.count_nonzero((~endings.stated[rows] | (endings.cause[rows] != HOLDS)) & ~is_current))
 
     def node_columns(self, nodes: Ints) -> dict[str, pa.Array]:

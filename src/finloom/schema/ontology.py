@@ -44,6 +44,16 @@ class Ontology:
     wording: dict[str, list[str]]
     users_wording: dict[str, list[str]]
 
+    @property
+    def mutual(self) -> list[str]:
+        """The relations that have no direction."""
+        return [name for name, relation in self.relations.items() if relation.symmetric]
+
+    @property
+    def standing(self) -> list[str]:
+        """The relations that last, where the others are events."""
+        return [name for name, relation in self.relations.items() if relation.scenario == "network"]
+
 
 def _lists(data: dict[str, Any], section: str) -> dict[str, list[str]]:
     lists: dict[str, list[str]] = data.get(section, {})

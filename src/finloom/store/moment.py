@@ -46,7 +46,7 @@ class Moment:
     @property
     def variables(self) -> dict[str, Any]:
         """Those of the scripts in `sql/`."""
-        relations = ontology().relations.values()
+        known = ontology()
         return {
             "as_of": f"TIMESTAMPTZ {literal(self.instant)}",
             "zone": literal(self.market.zone),
@@ -55,9 +55,9 @@ class Moment:
             "dated_links": self.dated_links,
             "with_history": self.dated_links,
             "wanted": "NULL::VARCHAR[]",
-            "standing": [relation.name for relation in relations if relation.scenario == "network"],
-            "events": [relation.name for relation in relations if relation.scenario != "network"],
-            "mutual": [relation.name for relation in relations if relation.symmetric],
+            "standing": known.standing,
+            "events": [name for name, relation in known.relations.items() if relation.scenario != "network"],
+            "mutual": known.mutual,
         }
 
     @contextmanager

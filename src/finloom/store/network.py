@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 from finloom.store import queries
 from finloom.store.frames import with_periods
 from finloom.store.lookup import find_entities
+from finloom.store.moment import END_OF_TIME
 from finloom.store.queries import NO_CONCEPT
 from finloom.store.session import Session
-from finloom.store.view import END_OF_TIME, View
+from finloom.store.view import View
 
 # A fact's own dates say when a spell starts or an event happened; those of a concept are only what it measures.
 FACTS = f"""

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-__all__ = ["END_OF_TIME", "View"]
-
 log = logging.getLogger("finloom")
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from finloom.forecast.ranking.panel import Panel
-from finloom.store.view import END_OF_TIME, View
+from finloom.store.moment import END_OF_TIME
+from finloom.store.view import View
 
 Dates = NDArray[np.datetime64]
 TICK = pd.Timedelta(microseconds=1)

@@ -2,12 +2,11 @@
 
 import pandas as pd
 
-from finloom.graph.rules import DEALS, RULES
+from finloom.graph.rules import DEALS, ENDINGS
 
 # By the type of the other end: how much an edge counts, and the most edges to one entity.
 WEIGHTS = {"place": 0.5, "sector": 0.3, "product": 0.6}
 MOST_TO_ONE = {"organization": 3, "person": 2}
-ENDINGS = [name for name, rule in RULES.items() if rule.ending]
 
 
 def choose(claims: pd.DataFrame, room: int) -> pd.DataFrame:

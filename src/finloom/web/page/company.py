@@ -21,7 +21,7 @@ ROOM, MOST_ROOM, MOST_OPEN = 26, 416, 20
 LISTED, MOST_LISTED = 25, 1600
 STATED, MOVES = 6, ("reports", "increases", "decreases")
 UNREPORTED = [f"concept:{name}" for name in ("share_price", "price_target", "market_value")]
-STANDING = [name for name, relation in ontology().relations.items() if relation.scenario == "network"]
+STANDING = ontology().standing
 SHOWN_STATUSES = (*STATUSES, "ended")
 
 

@@ -46,6 +46,10 @@ def _status(error: FinloomError) -> int:
     return next((code for kind, code in codes.items() if isinstance(error, kind)), 400)
 
 
+def _address(request: Request) -> Address:
+    return Address(request.url.path, request.query_params.multi_items())
+
+
 def mount(app: FastAPI, explorer: Explorer) -> None:
     render, memory = Renderer(explorer), Memory(explorer)
 
@@ -55,7 +59,7 @@ def mount(app: FastAPI, explorer: Explorer) -> None:
         return as_json(list(rows_of(memory.ask(None, "corrections"))))
 
     def answer(request: Request, template: str, content: Content) -> Response:
-        address, visit = Address(request.url.path, request.query_params.multi_items()), None
+        address, visit = _address(request), None
         try:
             with collected() as notes:
                 visit = Visit(explorer, memory, address)
@@ -81,7 +85,7 @@ def mount(app: FastAPI, explorer: Explorer) -> None:
             try:
                 return slow_pages.answer((request.url.query, corrections()), stamp(explorer.store.database), work)
             except Pending:
-                return render("waiting", 202, visit=None, address=Address(path, request.query_params.multi_items()))
+                return render("waiting", 202, visit=None, address=_address(request))
 
     for path, (template, content) in PAGES.items():
         add(path, template, content)
@@ -92,9 +96,7 @@ def mount(app: FastAPI, explorer: Explorer) -> None:
 
     @app.get("/part/call", include_in_schema=False)
     def call(request: Request) -> Response:
-        report = contents.call_report(
-            Visit(explorer, memory, Address(request.url.path, request.query_params.multi_items()))
-        )
+        report = contents.call_report(Visit(explorer, memory, _address(request)))
         return HTMLResponse(report, headers={"Content-Security-Policy": REPORT_POLICY})
 
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))

@@ -18,7 +18,7 @@ from finloom.web.page.choosing import choose
 from finloom.web.page.wording import name_of, rows, words
 
 ROW, FAN, LABEL, JOIN, NAME = 22, 50, 150, 20, 178  # pixels: a row's height, and the widths of its parts
-MUTUAL = [name for name, relation in ontology().relations.items() if relation.symmetric]
+MUTUAL = ontology().mutual
 FURTHER, UNEVEN = 8, 10  # the rows of an opened node; the most rows on one side before both are evened out
 
 
